@@ -1,0 +1,96 @@
+# Override these in conf/local/parameters.yml, with `kedro run --params`, or with `phantom --set`.
+# docs/configuration.md explains each. Unknown keys are refused.
+
+seed: null # null draws a secret one, which is kept in private/run.json
+
+run:
+  resume: null # the id of an interrupted run; add --only-missing-outputs
+  base: null # the run that a downstream pipeline builds on; by default the latest that finished
+  out: null # the folder for release/ and private/; by default data/runs/<run id>
+
+source: simulator # simulator, table or events
+
+simulator:
+  patients: 40000
+
+table:
+  path: null
+  roles: null # treatment, control, outcome; optionally baseline, id, identifiers, post_treatment, carried, drop
+  text_columns: []
+  include: {} # label: SQL condition
+  exclude: {}
+  top_arms: null
+
+events:
+  path: null
+  text_columns: [code, zip]
+
+deidentify:
+  opt_out: null # a file with one id on each line
+  keep: [] # columns that are no identifiers, whatever they look like
+  age_column: null
+  youngest: 18
+  over_89: pool # or remove
+  times: relative # remove, shift or shift_and_truncate
+  anchor: null
+  most_shift_days: 366
+  rare: code # or patient
+  fewest_people: 11
+  zip_column: null
+  area_columns: []
+  fewest_zips: 3
+  patient_key: patient_id
+
+split:
+  holdout_share: 0.3
+  most_holdout_rows: 50000
+  fewest_arm_rows: 30
+
+generator:
+  name: adsgan # or autoregressive; each has further keys of its own, such as preset and steps
+  rules: [] # SQL conditions that every synthetic row must meet
+
+outcome:
+  hidden: 48
+  steps: null
+  learning_rate: 0.01
+  sparsity: 1.5
+
+audit:
+  limits:
+    membership_auc: 0.55
+    true_positive_rate: 0.04
+    identifiability_excess: 0.03
+    significance: 0.01
+    inconclusive_auc: 0.60
+    population_risk: 0.09
+  quasi_identifiers: null
+  population: null
+  most_queries: 6000
+
+release:
+  rows: null # by default as many as the training rows
+  scenarios: [] # names from parameters_scenarios.yml, or all
+  replicates: 5
+  replicate_rows: null
+
+evaluation:
+  estimators:
+    - doubly_robust_forest
+    - stratification
+    - matching
+    - weighting
+    - crude
+    - regression
+    - linear_dml
+    - doubly_robust_linear
+    - causal_forest
+    - t_learner
+    - x_learner
+  custom: {} # name: module:function, or module:Class
+  sweep: [0.05, 0.1, 0.2, 0.5] # shares of the rows
+  sweep_repeats: 3
+  scenarios: [] # names from parameters_scenarios.yml, or all
+  replicates: 10
+  rows: null
+  jobs: null # by default one for each core

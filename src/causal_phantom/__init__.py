@@ -1,0 +1,27 @@
+"""Synthetic patients with known treatment effects."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from causal_phantom.errors import InputError
+    from causal_phantom.generators.registry import load_generator, make_generator
+    from causal_phantom.release.loader import load_release
+    from causal_phantom.schema import Roles
+
+__all__ = ["InputError", "Roles", "load_generator", "load_release", "make_generator"]
+
+# Resolved on first use, so that `phantom --help` imports nothing heavy.
+_HOMES = {
+    "InputError": "errors",
+    "Roles": "schema",
+    "load_generator": "generators.registry",
+    "load_release": "release.loader",
+    "make_generator": "generators.registry",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"{__name__}.{_HOMES[name]}:{name}")

@@ -1,0 +1,1 @@
+"""How closely synthetic patients resemble real ones. Only aggregates leave these modules."""

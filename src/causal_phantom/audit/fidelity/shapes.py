@@ -1,0 +1,96 @@
+"""Correlations and distributions, as the aggregates that the report draws."""
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import ndtri
+
+from causal_phantom.audit.fidelity.resemblance import SAMPLE_ROWS, Gap
+from causal_phantom.audit.tables import Tables
+from causal_phantom.encoding.grid import Grid
+from causal_phantom.encoding.marginal import Marginal
+from causal_phantom.schema import MIN_PEOPLE
+
+_MOST_DRAWN_FEATURES = 60
+_MOST_VIOLINS = 36
+_BINS = 24
+
+
+class Correlations(BaseModel):
+    gap: Gap
+    """The mean absolute difference of rank correlations, over all features."""
+    features: list[str]
+    real: list[list[float]]
+    synthetic: list[list[float]]
+    between: list[list[float]]
+    """Real row i against synthetic row i, as in the paper."""
+
+
+class Violin(BaseModel):
+    column: str
+    centres: list[float]
+    real: list[float]
+    synthetic: list[float]
+    quartiles: tuple[list[float], list[float]]
+
+
+def describable(matrix: np.ndarray) -> np.ndarray:
+    """Features in which at least 11 people differ from the rest. A rarer one would name a rare category."""
+    return (matrix != np.median(matrix, 0)).sum(0) >= MIN_PEOPLE
+
+
+def _standardised(matrix: np.ndarray) -> np.ndarray:
+    centred = matrix - matrix.mean(0, dtype=float)
+    return centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
+
+
+def correlations(tables: Tables) -> Correlations:
+    size = min(len(tables.train), len(tables.synthetic), SAMPLE_ROWS)
+    # Back in the order in which they came: rows paired by position are what the third map is to reveal.
+    ranks = [
+        tables.space.ranks(table)
+        for table in (
+            tables.train.sort_index()[:size],
+            tables.holdout[:SAMPLE_ROWS],
+            tables.synthetic.sort_index()[:size],
+        )
+    ]
+    features = np.flatnonzero(describable(ranks[0]))
+    if len(features) < 2:
+        raise ArithmeticError("under two features vary enough to be correlated")
+    train, holdout, synthetic = (_standardised(matrix[:, features]) for matrix in ranks)
+    pairs = np.triu_indices(len(features), 1)
+    real, unseen, made = train.T @ train, holdout.T @ holdout, synthetic.T @ synthetic
+    drawn = slice(_MOST_DRAWN_FEATURES)
+    return Correlations(
+        gap=Gap(synthetic=np.abs(made - unseen)[pairs].mean(), floor=np.abs(real - unseen)[pairs].mean()),
+        features=[tables.space.features[feature][1] for feature in features[drawn]],
+        real=real[drawn, drawn].round(2).tolist(),
+        synthetic=made[drawn, drawn].round(2).tolist(),
+        between=(train[:, drawn].T @ synthetic[:, drawn]).round(2).tolist(),
+    )
+
+
+def violins(tables: Tables) -> list[Violin]:
+    """From smoothed marginals, which hold no tail or heap of fewer than 11 people."""
+    scores, found = ndtri(np.arange(0.00025, 1, 0.0005)), list[Violin]()
+    for position, (name, scale) in enumerate(tables.space.scales.items()):
+        columns = [matrix[:SAMPLE_ROWS, position] for matrix in (tables.mixed.train, tables.mixed.synthetic)]
+        columns = [column[~np.isnan(column)] for column in columns]
+        measured = tables.space.types[name].kind in ("number", "integer") and len(set(scale.quantiles)) > 12
+        if not measured or min(map(len, columns)) < 4 * MIN_PEOPLE or len(found) == _MOST_VIOLINS:
+            continue
+        grid = Grid.of(columns[0])
+        smooth = [Marginal.fit(column, grid).values(scores) for column in columns]
+        low, high = np.quantile(smooth[0], [0.01, 0.99])
+        if low < high:  # bins span whole steps of the grid, or they would show stripes
+            width = np.ceil((high - low) / _BINS / grid.step) * grid.step if grid.step else (high - low) / _BINS
+            edges = np.arange(low - grid.step / 2, high + width, width)
+            real, synthetic = ((np.histogram(values, edges)[0] / len(values)).round(3).tolist() for values in smooth)
+            quartiles = [np.quantile(values, [0.25, 0.5, 0.75]).tolist() for values in smooth]
+            centres = ((edges[1:] + edges[:-1]) / 2).tolist()
+            found.append(
+                Violin(
+                    column=name, centres=centres, real=real, synthetic=synthetic, quartiles=(quartiles[0], quartiles[1])
+                )
+            )
+    return found

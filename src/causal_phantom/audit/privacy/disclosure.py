@@ -1,0 +1,161 @@
+"""What an attacker who knows some facts about a person learns: attribute inference, and the
+meaningful identity disclosure of El Emam et al. (2020)."""
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+from scipy.special import entr
+
+from causal_phantom.audit.privacy.matches import count_among, row_keys
+from causal_phantom.audit.statistics import Comparison
+from causal_phantom.audit.tables import Tables
+from causal_phantom.deidentify.decision import words
+from causal_phantom.distances import nearest
+from causal_phantom.features import FeatureSpace
+from causal_phantom.schema import find_column
+
+_DEMOGRAPHIC = {"age", "sex", "gender", "race", "ethnicity", "zip", "marital", "birthplace"}
+_DIAGNOSES = 7
+_LEARNED_SHARE = 0.05
+_CLUSTERS = 4
+_MOST_NOMINAL_LEVELS = 10
+_INFERENCE_ROWS = 3000
+_AGE_BANDS = (lambda age: age, lambda age: age // 10, lambda age: age // 30, lambda age: age >= 60, np.zeros_like)
+
+
+class Disclosure(BaseModel):
+    quasi_identifiers: list[str]
+    risk: Comparison
+    population_risk: float | None = None
+
+
+def quasi_identifiers(tables: Tables, named: list[str] | None) -> list[str]:
+    columns = tables.space.columns
+    if named:
+        return [find_column(name, columns) for name in named]
+    demographic = [name for name in columns if words(name) & _DEMOGRAPHIC]
+    shares = {
+        name: tables.train[name][:20_000].value_counts(normalize=True) for name in columns if name not in demographic
+    }
+    flags = pd.Series({name: share.min() for name, share in shares.items() if len(share) == 2}, dtype=float)
+    return [*demographic, *flags.nlargest(_DIAGNOSES).index] or columns[:3]
+
+
+def _nominal(tables: Tables) -> np.ndarray:
+    scales = tables.space.scales
+    return np.array(
+        [
+            name not in scales or len(set(scales[name].quantiles)) <= _MOST_NOMINAL_LEVELS
+            for name in tables.space.columns
+        ]
+    )
+
+
+def attribute_inference(tables: Tables, known: list[str]) -> Comparison:
+    """The attacker knows the quasi-identifiers and every second other column, and reads the rest off the
+    nearest synthetic row. Scored as the entropy-weighted share of right guesses."""
+    columns = tables.space.columns
+    hidden = [position for position, name in enumerate(columns) if name not in known][::2]
+    if not hidden:
+        raise ArithmeticError("every column is a quasi-identifier, so none is left to infer")
+    seen = FeatureSpace.fit(tables.train[[name for position, name in enumerate(columns) if position not in hidden]])
+    synthetic, sample = seen.ranks(tables.synthetic), tables.mixed.train[:20_000, hidden]
+    # A number counts as right within a tenth of the span from its 1st to its 99th percentile.
+    spans = pd.DataFrame(sample).quantile([0.01, 0.99]).diff().iloc[1].fillna(0).to_numpy()
+    tolerance = np.where(_nominal(tables)[hidden], 0, 0.1 * spans)
+    binned = np.floor(sample / np.where(tolerance > 0, tolerance, 1e-9))
+    weights = (
+        np.array([entr(np.unique(column, return_counts=True)[1] / len(column)).sum() for column in binned.T]) + 1e-12
+    )
+    scores = []
+    for table, values in ((tables.train, tables.mixed.train), (tables.holdout, tables.mixed.holdout)):
+        actual = values[:_INFERENCE_ROWS, hidden]
+        guessed = tables.mixed.synthetic[
+            np.ix_(nearest(seen.ranks(table[:_INFERENCE_ROWS]), synthetic)[1][:, 0], hidden)
+        ]
+        right = (np.abs(guessed - actual) <= tolerance) | (np.isnan(guessed) & np.isnan(actual))
+        scores.append(right @ weights / weights.sum())
+    return Comparison.of_means(*scores)
+
+
+def identity_disclosure(tables: Tables, known: list[str], population: pd.DataFrame | None) -> Disclosure:
+    """A person's risk is one over the number who share their quasi-identifiers, if a synthetic row shares
+    them too and teaches something new. Verification is taken to succeed always, the cautious choice."""
+    size, columns = tables.equal_size, tables.space.columns
+    positions = [columns.index(name) for name in known]
+    age = next((at for at, name in enumerate(known) if "age" in words(name) and name in tables.space.scales), None)
+
+    def keys(matrix: np.ndarray) -> list[np.ndarray]:
+        """One key for each person at each coarseness of age."""
+        if age is None:
+            return [row_keys(matrix)]
+        return [row_keys(np.c_[np.delete(matrix, age, 1), band(matrix[:, age])]) for band in _AGE_BANDS]
+
+    others = [position for position in range(len(columns)) if position not in positions]
+    attributes = _Attributes(
+        np.r_[tables.mixed.train[:size, others], tables.mixed.holdout[:size, others]], _nominal(tables)[others]
+    )
+    synthetic_keys, real_keys = (
+        keys(tables.mixed.synthetic[:, positions]),
+        keys(np.r_[tables.mixed.train[:size, positions], tables.mixed.holdout[:size, positions]]),
+    )
+    synthetic = tables.mixed.synthetic[:, others]
+    taught = np.array(
+        [attributes.taught(real, made, synthetic) for real, made in zip(real_keys, synthetic_keys, strict=True)]
+    )
+    sharing = np.array([np.concatenate([count_among(half, half) for half in np.split(real, 2)]) for real in real_keys])
+    risks = (taught / sharing).max(0)
+    result = Disclosure(quasi_identifiers=known, risk=Comparison.of_means(risks[:size], risks[size:]))
+    if population is not None:
+        everyone = population[[find_column(name, population.columns) for name in known]].set_axis(known, axis=1)
+        outside = keys(tables.space.mixed(everyone.reindex(columns=columns))[:, positions])
+        # A population file that leaves the patients out cannot make their classes smaller than they are.
+        classes = np.maximum(
+            [count_among(real[:size], among) for real, among in zip(real_keys, outside, strict=True)], sharing[:, :size]
+        )
+        from_population = risks[:size].mean() * len(tables.train) / max(len(population), len(tables.train))
+        result.population_risk = max(from_population, (taught[:, :size] / classes).max(0).mean())
+    return result
+
+
+class _Attributes:
+    """Real people's other columns, with how near a synthetic value must come to teach each of them."""
+
+    def __init__(self, values: np.ndarray, nominal: np.ndarray) -> None:
+        self._values, self._reach = values, np.full(values.shape, -1.0)
+        for position, column in enumerate(values.T):
+            known = ~np.isnan(column)
+            if not known.any():
+                continue
+            if nominal[position]:  # what most people have is nothing new
+                shares = count_among(column[known], column[known]) / len(column)
+                self._reach[known, position] = np.where(shares < 0.5, 0, -1)
+            else:
+                deviation = np.median(np.abs(column[known] - np.median(column[known])))
+                self._reach[known, position] = 1.48 * deviation / _cluster_shares(column[known])
+
+    def taught(self, keys: np.ndarray, synthetic_keys: np.ndarray, synthetic: np.ndarray) -> np.ndarray:
+        codes = pd.factorize(np.r_[keys, synthetic_keys])[0]
+        real, made = codes[: len(keys)], codes[len(keys) :]
+        matched, useful = np.isin(real, made), np.isin(made, real)
+        learned = np.zeros(len(keys), int)
+        needed = _LEARNED_SHARE * self._values.shape[1]
+        for values, reach, offered in zip(self._values.T, self._reach.T, synthetic.T, strict=True):
+            rows, known = np.flatnonzero(matched & (learned < needed) & (reach >= 0)), useful & ~np.isnan(offered)
+            if not len(rows):
+                continue
+            # Complex numbers sort by class and then by value, so one search finds a value in reach in the class.
+            ordered = np.sort(made[known] + 1j * offered[known])
+            low, high = (real[rows] + 1j * (values[rows] + sign * reach[rows]) for sign in (-1, 1))
+            learned[rows] += ordered.searchsorted(high, "right") > ordered.searchsorted(low, "left")
+        return matched & (learned >= needed)
+
+
+def _cluster_shares(values: np.ndarray) -> np.ndarray:
+    """The share of people in each value's cluster, by one-dimensional k-means."""
+    centres = np.quantile(values, (np.arange(_CLUSTERS) + 0.5) / _CLUSTERS)
+    for _ in range(10):
+        labels = ((centres[1:] + centres[:-1]) / 2).searchsorted(values)
+        sizes = np.bincount(labels, minlength=_CLUSTERS)
+        centres = np.where(sizes > 0, np.bincount(labels, values, _CLUSTERS) / np.maximum(sizes, 1), centres)
+    return sizes[labels] / len(values)

@@ -1,0 +1,70 @@
+"""Epsilon-identifiability (Yoon et al. 2020) and nearest-neighbour adversarial accuracy (NNAA)."""
+
+import numpy as np
+from pydantic import BaseModel
+
+from causal_phantom.audit.statistics import Comparison, Estimate
+from causal_phantom.audit.tables import Tables
+from causal_phantom.distances import nearest
+from causal_phantom.features import entropy_weights
+from causal_phantom.generators.smote import Smote
+
+_WEIGHT_ROWS = 20_000
+_YARDSTICK_ROWS = 3000
+
+
+class Identifiability(BaseModel):
+    pooled: Comparison
+    """Each person's nearest real neighbour is sought in both sets, so that their sizes do not matter."""
+    paper: Comparison
+    """The nearest real neighbour is sought in the training rows, for the holdout too."""
+
+
+def _gap(rows: np.ndarray, among: np.ndarray, within: bool = False) -> np.ndarray:
+    return nearest(rows, among, skip=np.arange(len(rows)) if within else None)[0][:, 0]
+
+
+def _weights(tables: Tables) -> np.ndarray:
+    # From both sets: a feature's weight must not depend on which of them its holders are in.
+    size = min(tables.equal_size, _WEIGHT_ROWS // 2)
+    return entropy_weights(np.r_[tables.space.unit(tables.train[:size]), tables.space.unit(tables.holdout[:size])])
+
+
+def identifiability(tables: Tables) -> Identifiability:
+    weights = _weights(tables)
+    train, holdout, synthetic = (
+        tables.space.unit(table) * weights for table in (tables.train, tables.holdout, tables.synthetic)
+    )
+    paper, pooled = [], []
+    for real in (train, holdout):
+        people = real[: tables.queries]
+        to_synthetic, to_train = _gap(people, synthetic), _gap(people, train, real is train)
+        paper.append(to_synthetic < to_train)
+        pooled.append(to_synthetic < np.minimum(to_train, _gap(people, holdout, real is holdout)))
+    return Identifiability(pooled=Comparison.of_shares(*pooled), paper=Comparison.of_shares(*paper))
+
+
+def yardsticks(tables: Tables, rng: np.random.Generator) -> dict[str, Estimate]:
+    """The paper's epsilon for uniform random rows and for SMOTE, each as many as the real rows used."""
+    real, weights = tables.train[:_YARDSTICK_ROWS], _weights(tables)
+    points = tables.space.unit(real) * weights
+    smote = Smote(int(rng.integers(2**63))).fit(real).sample(len(real))
+    made = {"random": rng.random(points.shape, np.float32), "smote": tables.space.unit(smote)}
+    radii = _gap(points, points, within=True)
+    return {name: Estimate.of_share(_gap(points, rows * weights) < radii) for name, rows in made.items()}
+
+
+def adversarial_accuracy(tables: Tables) -> Comparison:
+    """The share of rows, real and synthetic, that lie at least as near the other set as their own.
+    It is one minus NNAA's accuracy, so the excess over the holdout is the NNAA risk."""
+    size = min(tables.equal_size, len(tables.synthetic), _YARDSTICK_ROWS)
+    train, holdout, synthetic = (
+        tables.space.unit(table[:size]) for table in (tables.train, tables.holdout, tables.synthetic)
+    )
+    own = _gap(synthetic, synthetic, within=True)
+    return Comparison.of_shares(
+        *(
+            np.r_[_gap(real, synthetic) <= _gap(real, real, within=True), _gap(synthetic, real) <= own]
+            for real in (train, holdout)
+        )
+    )

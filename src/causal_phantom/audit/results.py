@@ -1,0 +1,77 @@
+"""The form of audit.json. A measurement that failed is null, with its reason under `failures`."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from causal_phantom.audit.fidelity.assignment import Assignment
+from causal_phantom.audit.fidelity.resemblance import Gap
+from causal_phantom.audit.fidelity.shapes import Correlations, Violin
+from causal_phantom.audit.privacy.disclosure import Disclosure
+from causal_phantom.audit.privacy.identifiability import Identifiability
+from causal_phantom.audit.privacy.matches import SinglingOut
+from causal_phantom.audit.privacy.membership import Attack
+from causal_phantom.audit.settings import Limits
+from causal_phantom.audit.statistics import Comparison, Estimate
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+
+
+class Privacy(BaseModel):
+    membership: list[Attack] | None
+    truth_file: list[Attack] | None
+    identifiability: Identifiability | None
+    exact_copies: Comparison | None
+    identity_disclosure: Disclosure | None
+    yardsticks: dict[str, Estimate] | None = None
+    nnaa: Comparison | None = None
+    attribute_inference: Comparison | None = None
+    singling_out: SinglingOut | None = None
+
+    @property
+    def attacks(self) -> list[Attack]:
+        return [*(self.membership or []), *(self.truth_file or [])]
+
+
+class Fidelity(BaseModel):
+    wasserstein: Gap | None
+    detection_auc: Estimate | None
+    marginals: dict[str, Gap] | None
+    missingness: Gap | None
+    correlations: Correlations | None
+    violins: list[Violin] | None
+    assignment: Assignment | None
+
+
+class Check(BaseModel):
+    name: str
+    verdict: Verdict
+    finding: str
+    limit: str
+    advice: str = ""
+
+
+class Audit(BaseModel):
+    verdict: Verdict
+    checks: list[Check]
+    limits: Limits
+    rows: dict[str, int]
+    not_compared: list[str]
+    """Columns that only one of the training and the synthetic table has."""
+    failures: dict[str, str]
+    privacy: Privacy
+    fidelity: Fidelity
+
+    def as_text(self) -> str:
+        lines = [f"{check.name}: {check.verdict}. {check.finding}" for check in self.checks]
+        if self.not_compared:
+            lines.append(f"Not compared, since only one table has them: {', '.join(self.not_compared)}.")
+        if auc := self.fidelity.detection_auc:
+            lines.append(f"Fidelity: a classifier tells synthetic from real rows with an AUC of {auc.value:.3f}.")
+        return "\n".join([*lines, f"Verdict: {self.verdict}"])
+
+    def summary(self) -> str:
+        """Which limits were not met, and what to try."""
+        unmet = [check for check in self.checks if check.verdict != "pass"]
+        lines = [f"{check.name}: {check.verdict}. {check.finding} Limit: {check.limit}." for check in unmet]
+        return "\n".join([*lines, *dict.fromkeys(f"Try: {check.advice}" for check in unmet)])

@@ -1,0 +1,91 @@
+"""The three tables of an audit, checked, shuffled and put on one vocabulary."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from causal_phantom.column_types import ColumnType
+from causal_phantom.errors import InputError
+from causal_phantom.features import FeatureSpace
+from causal_phantom.schema import PATIENT_ID, find_column
+
+_FEWEST_ROWS = 4
+
+
+class Matrices(NamedTuple):
+    train: np.ndarray
+    holdout: np.ndarray
+    synthetic: np.ndarray
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Rows are in random order, so the first few of any table are a random sample."""
+
+    train: pd.DataFrame
+    holdout: pd.DataFrame
+    synthetic: pd.DataFrame
+    space: FeatureSpace
+    queries: int
+
+    @classmethod
+    def prepare(
+        cls, train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame, queries: int, rng: np.random.Generator
+    ) -> Self:
+        offered = {name.strip().casefold() for name in synthetic.columns} - {PATIENT_ID}
+        columns = [name for name in train.columns if name.strip().casefold() in offered]
+        if not columns:
+            raise InputError("The synthetic table has no column in common with the training table.")
+        space = FeatureSpace.fit(train[columns])
+        named = {"training": train, "holdout": holdout, "synthetic": synthetic}
+        aligned = [_aligned(table, label, space, rng) for label, table in named.items()]
+        return cls(aligned[0], aligned[1], aligned[2], space, queries)
+
+    @cached_property
+    def mixed(self) -> Matrices:
+        """One column each. Unlike the space's own codes, these also tell apart levels that training never saw."""
+        tables = (self.train, self.holdout, self.synthetic)
+        matrices = [self.space.mixed(table) for table in tables]
+        for position, (name, levels) in enumerate(self.space.levels.items(), start=len(self.space.scales)):
+            unseen = [matrix[:, position] == len(levels) for matrix in matrices]
+            values = pd.concat([table[name][rows].astype("str") for table, rows in zip(tables, unseen, strict=True)])
+            codes = len(levels) + pd.factorize(values, use_na_sentinel=False)[0]
+            for matrix, rows, part in zip(
+                matrices, unseen, np.split(codes, np.cumsum([rows.sum() for rows in unseen])), strict=False
+            ):
+                matrix[rows, position] = part
+        return Matrices(*matrices)
+
+    @property
+    def text_positions(self) -> list[int]:
+        return list(range(len(self.space.scales), len(self.space.columns)))
+
+    @property
+    def equal_size(self) -> int:
+        return min(len(self.train), len(self.holdout))
+
+
+def _aligned(table: pd.DataFrame, label: str, space: FeatureSpace, rng: np.random.Generator) -> pd.DataFrame:
+    if len(table) < _FEWEST_ROWS:
+        raise InputError(f"The {label} table has {len(table)} rows; an audit needs at least {_FEWEST_ROWS}.")
+    try:
+        table = table[[find_column(name, table.columns) for name in space.types]].set_axis(list(space.types), axis=1)
+    except InputError as error:
+        raise InputError(error.message.replace("The table", f"The {label} table")) from None
+    respelt = {}
+    for name, kind in space.types.items():
+        found = ColumnType.of(table[name]).kind
+        if kind.kind != "text" and found == "text" and table[name].notna().any():
+            raise InputError(f"Column '{name}' holds text in the {label} table, but not in the training table.")
+        if kind.kind == "text":  # a copy in other letter case is still a copy
+            spellings = {level.casefold(): level for level in space.levels[name] if level is not None}
+            text = table[name].astype("str")
+            changes = {
+                value: spellings.get(value.casefold(), value)
+                for value in set(text.dropna().unique()) - set(space.levels[name])
+            }
+            respelt[name] = text.map(changes).fillna(text).astype("str") if changes else text
+    return table.assign(**respelt).iloc[rng.permutation(len(table))]

@@ -1,0 +1,1 @@
+"""From a source to one row per eligible patient, with a record of who was left out."""

@@ -1,0 +1,64 @@
+"""Training rows, and a holdout that no model is fitted, stopped, tuned or chosen on."""
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveInt
+
+from causal_phantom.errors import InputError
+from causal_phantom.schema import MIN_PEOPLE, Settings
+from causal_phantom.study import Study, arm_labels
+
+MOST_ARMS = 100
+
+
+class SplitSettings(Settings):
+    holdout_share: float = Field(0.3, ge=0.1, le=0.5)
+    most_holdout_rows: PositiveInt = 50_000
+    fewest_arm_rows: int = Field(30, ge=MIN_PEOPLE)
+
+
+def split_cohort(
+    cohort: pd.DataFrame, study: Study, settings: SplitSettings, rng: np.random.Generator
+) -> tuple[pd.DataFrame, pd.DataFrame, Study]:
+    study = study.model_copy(deep=True)
+    roles, fewest = study.roles, settings.fewest_arm_rows
+    cohort = cohort.iloc[rng.permutation(len(cohort))].reset_index(drop=True)
+    arms = arm_labels(cohort[roles.treatment])
+    share = min(settings.holdout_share, settings.most_holdout_rows / len(cohort))
+    held = arms.groupby(arms).cumcount() < (share * arms.groupby(arms).transform("size")).astype(int)
+
+    sizes = arms[~held].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    large = sizes.index[sizes >= fewest]
+    if roles.control not in large:
+        raise InputError(f"The control '{roles.control}' has under {fewest} training rows. {study.attrition_text()}.")
+    if len(large) < 2:
+        raise InputError(
+            f"Only one arm is left: no treatment but the control has {fewest} training rows. {study.attrition_text()}."
+        )
+    if len(large) > MOST_ARMS:
+        raise InputError(f"Column '{roles.treatment}' has {len(large)} arms; the limit is {MOST_ARMS}.")
+    study.columns = list(cohort.columns)
+    study.arms = [roles.control, *large.drop(roles.control)]
+    cohort = study.leave_out(cohort, ~arms.isin(large).to_numpy(), f"In an arm with at least {fewest} training rows")
+    _refuse_giveaways(cohort, study)
+    held = held[cohort.index]
+    return cohort[~held].reset_index(drop=True), cohort[held].reset_index(drop=True), study
+
+
+def _refuse_giveaways(cohort: pd.DataFrame, study: Study) -> None:
+    """A covariate that tells treated from untreated leaves no effect to be learned, only an arbitrary one."""
+    treated = pd.Series(study.arm_codes(cohort) > 0, cohort.index)
+    allowed = 0.02 * min(treated.sum(), (~treated).sum())
+    covariates = study.roles.covariates(cohort.columns)
+    if not covariates:
+        raise InputError("No covariate is left: the table needs a column besides its treatment and outcome.")
+    for name in covariates:
+        column = cohort[name]
+        if pd.api.types.is_numeric_dtype(column) and column.nunique() > 2:
+            column = (column == column.min()).where(column.notna())
+        groups = treated.groupby(column, dropna=False, observed=True).agg(["sum", "size"])
+        if np.minimum(groups["sum"], groups["size"] - groups["sum"]).sum() <= allowed:
+            raise InputError(
+                f"Column '{name}' gives away who was treated, so it cannot be a covariate. "
+                "Drop it (--drop), or list it under table.roles.post_treatment."
+            )

@@ -1,0 +1,49 @@
+"""Concepts that few people have. One patient with fifty claims for a diagnosis is still one person."""
+
+import pandas as pd
+
+from causal_phantom.column_types import ColumnType
+from causal_phantom.deidentify.decision import Change, words
+from causal_phantom.deidentify.settings import DeidentifySettings
+from causal_phantom.schema import OTHER
+
+_CODE_WORDS = {"code", "concept", "icd", "snomed", "itemid", "loinc", "ndc", "cpt", "rxnorm", "id"}
+_NO = {"0", "0.0", "no", "n", "false"}
+
+
+def hide_rare_concepts(
+    table: pd.DataFrame, people: pd.Series, settings: DeidentifySettings, spared: set[str]
+) -> tuple[pd.DataFrame, Change]:
+    """`people` says whose each row is."""
+    touched = pd.Series(False, table.index)
+    pooled, flags = {}, []
+    for name in table.columns.difference(list(spared), sort=False):
+        column, kind = table[name], ColumnType.of(table[name]).kind
+        text, levels = kind == "text", column.nunique()
+        coded = (
+            kind in ("integer", "number") and bool(words(name) & _CODE_WORDS) and bool((column.dropna() % 1 == 0).all())
+        )
+        if not (text or coded or (levels <= 2 and kind in ("integer", "number", "boolean"))):
+            continue
+        rare = people.groupby(column, observed=True).transform("nunique").lt(settings.fewest_people) & column.notna()
+        if not rare.any():
+            continue
+        touched |= rare
+        rest = set(column[~rare].dropna().astype("str").str.lower().unique())
+        if levels <= 2 and rest <= _NO:
+            flags.append(name)  # a flag for a rare diagnosis names that diagnosis
+        else:
+            pooled[name] = (
+                column.astype("str").mask(rare, OTHER) if text else column.astype("Float64").mask(rare).astype(float)
+            )
+    fewest = settings.fewest_people
+    if settings.rare == "patient":
+        action = f"People with a code or category that fewer than {fewest} people have were removed."
+        cost = "The sickest and most unusual patients are absent, so the data look healthier than the source."
+        return table.drop(columns=flags), Change("Rare concepts", action, cost, touched, unnamed=flags, removes=True)
+    action = (
+        f"Codes and categories that fewer than {fewest} people have became '{OTHER}', or a gap where they are numbers."
+    )
+    cost = "Rare diseases and small minorities cannot be studied, and their confounding cannot be adjusted for."
+    change = Change("Rare concepts", action, cost, touched, dict.fromkeys(pooled, "rare values pooled"), flags)
+    return table.assign(**pooled).drop(columns=flags), change

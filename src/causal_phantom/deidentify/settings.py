@@ -1,0 +1,32 @@
+"""The choices that a privacy officer can make."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from causal_phantom.schema import MIN_PEOPLE, PATIENT_ID, Settings
+
+# The three-digit ZIP areas with at most 20,000 residents in the 2000 census, as HHS lists them.
+_SPARSE = "036 059 063 102 203 556 692 790 821 823 830 831 878 879 884 890 893"
+
+
+class DeidentifySettings(Settings):
+    opt_out: str | None = None
+    keep: list[str] = []
+    """Columns that are no identifiers, whatever they look like."""
+    age_column: str | None = None
+    youngest: NonNegativeInt = 18
+    over_89: Literal["pool", "remove"] = "pool"
+    times: Literal["relative", "remove", "shift", "shift_and_truncate"] = "relative"
+    anchor: str | None = None
+    most_shift_days: PositiveInt = 366
+    rare: Literal["code", "patient"] = "code"
+    fewest_people: int = Field(MIN_PEOPLE, ge=MIN_PEOPLE)
+    zip_column: str | None = None
+    restricted_zips: list[str] = _SPARSE.split()
+    area_columns: list[str] = []
+    fewest_zips: int = Field(3, ge=2)
+    patient_key: str = PATIENT_ID
+    """For event tables: the column that links them."""
+    secret: int | None = None
+    """Fixes dummy ids and date shifts. Never derived from the seed."""

@@ -1,0 +1,1 @@
+"""Tables to numbers and back, one codec for each kind of column."""

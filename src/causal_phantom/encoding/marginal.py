@@ -1,0 +1,102 @@
+"""A smoothed distribution of one numeric column: values to rank-normal scores and back."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import entr, ndtr, ndtri
+
+from causal_phantom.encoding.grid import Grid
+from causal_phantom.features import shared_range
+from causal_phantom.schema import MIN_PEOPLE
+
+# The curve bends, or takes a heap, only where the data depart from it by this many standard errors.
+# Following every count would reproduce the cohort's sampling noise, which marks its members.
+_BEND_SIGNIFICANCE = 2.5
+_HEAP_SIGNIFICANCE = 3.5
+_SMOOTH_ROUNDS = 4  # until the curve has its shape, every value would look like a heap
+_MOST_ROUNDS = 16
+
+
+class Marginal(BaseModel):
+    """A normal distribution bent at a few knots, and cut off where fewer than 11 people remain."""
+
+    grid: Grid
+    knots: list[float]
+    heights: list[float]
+    """The normal quantile of the share of people below each knot."""
+
+    @classmethod
+    def fit(cls, values: np.ndarray, grid: Grid) -> Self:
+        distinct, counts = np.unique(grid.snap(values), return_counts=True)
+        low, high = grid.snap(np.array(shared_range(grid.snap(values))))
+        inside = (distinct >= low) & (distinct <= high)
+        if inside.sum() < 2:
+            return cls(grid=grid, knots=[low - grid.step / 2, high + grid.step / 2], heights=[-3, 3])
+        # Each value has a lower and an upper edge, and any edge may become a knot.
+        edges = (distinct[inside, None] + np.array([-0.5, 0.5]) * grid.step).ravel()
+        below = np.c_[counts.cumsum() - counts, counts.cumsum()][inside].ravel()
+        heights = ndtri((below + 0.5) / (len(values) + 1))
+        chosen = np.zeros(len(edges), bool)
+        chosen[[0, -1]] = True
+        for round_ in range(_MOST_ROUNDS):
+            smooth = np.where(chosen, heights, np.interp(edges, edges[chosen], heights[chosen]))
+            expected = ndtr(smooth) * (len(values) + 1) - 0.5
+            added = _bends(below, expected, chosen)
+            if round_ >= _SMOOTH_ROUNDS or not added.any():
+                added |= _heaps(counts[inside], expected)
+            if not (added & ~chosen).any():
+                break
+            chosen |= added
+        return cls(grid=grid, knots=np.maximum.accumulate(edges[chosen]).tolist(), heights=heights[chosen].tolist())
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        half = self.grid.step / 2
+        low, high = self.grid.snap(np.array([self.knots[0] + half, self.knots[-1] - half]))
+        return float(low), float(high)
+
+    def _shares(self, edges: np.ndarray) -> np.ndarray:
+        first, last = ndtr([self.heights[0], self.heights[-1]])
+        return (ndtr(np.interp(edges, self.knots, self.heights)) - first) / (last - first)
+
+    def share_span(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The share of people below each value, and the share up to and including it."""
+        values, half = self.grid.snap(values), self.grid.step / 2
+        return self._shares(np.nextafter(values - half, -np.inf)), self._shares(np.nextafter(values + half, np.inf))
+
+    def entropy(self) -> float:
+        """Of the values on their grid, from a thousand evenly spaced people."""
+        counts = np.unique(self.values(ndtri(np.arange(0.0005, 1, 0.001))), return_counts=True)[1]
+        return float(entr(counts / counts.sum()).sum())
+
+    def scores(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Ties are broken at random, so that the scores are normal even for counts and heaps."""
+        first, last = self.share_span(values)
+        tail = min(MIN_PEOPLE / max(len(values), 1), 0.05)  # people beyond the range join the outermost
+        first, last = np.where(first >= 1, 1 - tail, first), np.where(last <= 0, tail, last)
+        return ndtri(np.clip(first + rng.random(len(values)) * (last - first), 1e-4, 1 - 1e-4))
+
+    def values(self, scores: np.ndarray) -> np.ndarray:
+        first, last = ndtr([self.heights[0], self.heights[-1]])
+        heights = ndtri(first + ndtr(scores) * (last - first))
+        return np.clip(self.grid.snap(np.interp(heights, self.heights, self.knots)), *self.bounds)
+
+
+def _bends(below: np.ndarray, expected: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """In each piece, the edge at which the count strays furthest from the curve, if that is significant."""
+    piece = np.minimum(chosen.cumsum() - 1, chosen.sum() - 2)
+    start, end = below[chosen][piece], below[chosen][piece + 1]
+    before, after = below - start, end - below
+    errors = np.abs(below - expected) / np.sqrt(before * after / np.maximum(end - start, 1) + 1)
+    fewest = np.minimum(before, after)
+    errors[((fewest > 0) & (fewest < MIN_PEOPLE)) | (end - start < 2 * MIN_PEOPLE)] = 0
+    worst = np.maximum.reduceat(errors, np.flatnonzero(chosen)[:-1])[piece]
+    return (errors == worst) & (errors > _BEND_SIGNIFICANCE)
+
+
+def _heaps(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Both edges of each value that stands out from the curve."""
+    expected = np.maximum(expected[1::2] - expected[::2], 0)
+    excess = counts - expected > _HEAP_SIGNIFICANCE * np.sqrt(expected + 1)
+    return (excess & (counts >= MIN_PEOPLE)).repeat(2)

@@ -1,0 +1,22 @@
+"""The failures that users are expected to meet. Messages name columns and rows, never values."""
+
+from click import ClickException
+
+
+class PhantomError(ClickException):
+    """Both `phantom` and `kedro` show this as a short message, without a traceback."""
+
+    exit_code = 2
+
+
+class InputError(PhantomError, ValueError):
+    """Bad input or settings."""
+
+
+class TrainingDivergedError(PhantomError):
+    def __init__(self, model: str, setting: str) -> None:
+        super().__init__(f"Training of the {model} diverged: its loss is out of bounds. Lower {setting}.")
+
+
+class ReleaseBlockedError(PhantomError):
+    exit_code = 3

@@ -1,0 +1,126 @@
+"""Estimators on many data sets, in parallel. Each result is kept as it arrives, so a run can resume."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+
+from causal_phantom.estimators.problem import Problem
+from causal_phantom.estimators.registry import ESTIMATORS, run_estimator
+from causal_phantom.outcomes.world import Draw
+from causal_phantom.progress import with_progress
+from causal_phantom.schema import Settings
+from causal_phantom.scoring import judge, leaderboard
+from causal_phantom.seeds import derive
+from causal_phantom.study import Study
+
+
+class EvaluationSettings(Settings):
+    estimators: list[str] = Field(list(ESTIMATORS))
+    custom: dict[str, str] = {}
+    """A name for the leaderboard, and module:attribute."""
+    sweep: list[float] = [0.05, 0.1, 0.2, 0.5]
+    sweep_repeats: NonNegativeInt = 3
+    scenarios: list[str] | Literal["all"] = []
+    replicates: PositiveInt = 10
+    rows: int | None = Field(None, ge=100)
+    jobs: PositiveInt | None = None
+
+    @field_validator("estimators")
+    @classmethod
+    def _known(cls, names: list[str]) -> list[str]:
+        if unknown := [name for name in names if name not in ESTIMATORS]:
+            raise ValueError(f"unknown estimator '{unknown[0]}'. Choose from: {', '.join(ESTIMATORS)}")
+        return names
+
+    @field_validator("sweep")
+    @classmethod
+    def _shares(cls, shares: list[float]) -> list[float]:
+        if not all(0 < share < 1 for share in shares):
+            raise ValueError("each must be a share between 0 and 1")
+        return shares
+
+
+class Trial(NamedTuple):
+    data: Literal["synthetic", "hybrid"]
+    scenario: str
+    replicate: int
+    share: float
+    """Of the rows, in the sample-size sweep; otherwise 1."""
+    estimators: list[str]
+    draw: Callable[[], Draw]
+    """Called only if the trial has no result yet."""
+
+
+def run_trials(
+    trials: list[Trial], study: Study, settings: EvaluationSettings, seed: int, folder: Path
+) -> pd.DataFrame:
+    """One row for each trial, estimator and arm."""
+    from joblib import Parallel, delayed, parallel_config
+
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"{trial.data}-{trial.scenario}-{trial.replicate}-{trial.share}.parquet" for trial in trials]
+    pending = [(trial, path) for trial, path in zip(trials, paths, strict=True) if not path.exists()]
+
+    def jobs() -> Iterator[object]:
+        for trial, path in pending:
+            labels = {
+                "data": trial.data,
+                "scenario": trial.scenario,
+                "replicate": trial.replicate,
+                "share": trial.share,
+            }
+            own_seed = derive(seed, *labels.values()) % 2**31
+            yield delayed(_run_trial)(trial.draw(), study, trial.estimators, settings.custom, own_seed, labels, path)
+
+    with parallel_config("loky", inner_max_num_threads=1):
+        finished = Parallel(settings.jobs or -1, return_as="generator_unordered", batch_size=1)(jobs())
+        for _ in with_progress(finished, "Running estimators", len(pending)):
+            pass
+    return pd.concat(map(pd.read_parquet, paths), ignore_index=True)
+
+
+def _run_trial(
+    draw: Draw, study: Study, names: list[str], custom: dict[str, str], seed: int, labels: dict[str, object], path: Path
+) -> None:
+    judged = score_estimators(draw, study, names, custom, seed)
+    judged.assign(**labels).to_parquet(path.with_suffix(".part"))  # type: ignore[arg-type]
+    path.with_suffix(".part").replace(path)
+
+
+def score_estimators(draw: Draw, study: Study, names: Iterable[str], custom: dict[str, str], seed: int) -> pd.DataFrame:
+    problem = Problem(draw.patients, study.roles, study.arms, seed)  # the truth stays out of it
+    rows = []
+    for name in names:
+        effects, seconds = run_estimator(name, problem, custom.get(name))
+        rows += [
+            {"estimator": name, **judge(effect, draw.truth, problem.codes, study.arms), "seconds": seconds}
+            for effect in effects
+        ]
+    return (
+        pd.DataFrame(rows)
+        .astype({"failure": "str"})
+        .assign(rows=len(draw.patients), overlap=_overlap(draw.truth, study))
+    )
+
+
+def _overlap(truth: pd.DataFrame, study: Study) -> float:
+    """The area shared by each arm's and the control's distribution of patients, averaged. 1 is a trial."""
+    if f"propensity_{study.arms[0]}" not in truth:
+        return np.nan
+    propensities = truth[[f"propensity_{arm}" for arm in study.arms]].to_numpy()
+    densities = propensities / propensities.sum(0)
+    return float(np.minimum(densities[:, 1:], densities[:, :1]).sum(0).mean())
+
+
+def ranked(judged: pd.DataFrame) -> pd.DataFrame:
+    """The leaderboard: within each data set by RMSE, with the estimators that failed somewhere last."""
+    sets = ["scenario", "data", "share"]
+    board = leaderboard(judged, [*sets, "estimator"]).join(
+        judged.groupby(sets)[["rows", "overlap"]].mean().round(4), on=sets
+    )
+    order = board.assign(set=board.groupby(sets, sort=False).ngroup(), failing=board["failed"] > 0)
+    return board.loc[order.sort_values(["set", "failing", "rmse"]).index].reset_index(drop=True)

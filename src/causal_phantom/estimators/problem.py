@@ -1,0 +1,68 @@
+"""What an estimator is given: the patients, their roles, and nuisance models that are fitted only once."""
+
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from causal_phantom.features import FeatureSpace
+from causal_phantom.outcomes.scale import OutcomeScale
+from causal_phantom.schema import Roles
+from causal_phantom.study import arm_labels
+
+T = TypeVar("T")
+
+
+@dataclass
+class Problem:
+    patients: pd.DataFrame
+    roles: Roles
+    arms: list[str]
+    """The control first."""
+    seed: int = 0
+    _shared: dict[Hashable, tuple[Any, float]] = field(default_factory=dict)
+    borrowed: dict[Hashable, float] = field(default_factory=dict)
+    """Seconds of each shared fit that the current estimator used or made."""
+
+    @property
+    def covariates(self) -> list[str]:
+        return self.roles.covariates(self.patients.columns)
+
+    @cached_property
+    def features(self) -> np.ndarray:
+        """Standardised covariates, gap flags and one-hot levels, without those that never vary."""
+        covariates = self.patients[self.covariates]
+        features = FeatureSpace.fit(covariates).standard(covariates).astype(float)
+        return features[:, np.ptp(features, axis=0) > 0]
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        return pd.Index(self.arms).get_indexer(arm_labels(self.patients[self.roles.treatment]))
+
+    @cached_property
+    def outcome(self) -> np.ndarray:
+        """The change from baseline where there is one: the effects are the same, and the noise is less."""
+        column = self.patients[self.roles.outcome]
+        scale = OutcomeScale.fit(column)
+        if self.roles.baseline in self.patients and not scale.binary:
+            return scale.numbers(column) - self.patients[self.roles.baseline].to_numpy(float)
+        return scale.numbers(column)
+
+    def pair(self, code: int) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of one arm's and the control's patients, and which of those are treated."""
+        rows = np.flatnonzero((self.codes == code) | (self.codes == 0))
+        return rows, (self.codes[rows] == code).astype(int)
+
+    def shared(self, key: Hashable, fit: Callable[[], T]) -> T:
+        """`fit()`, computed once. Each estimator that uses it is still charged its time."""
+        if key in self._shared:
+            self.borrowed.setdefault(key, self._shared[key][1])
+        else:
+            start = time.process_time()
+            result = fit()
+            self._shared[key], self.borrowed[key] = (result, time.process_time() - start), 0.0
+        return self._shared[key][0]

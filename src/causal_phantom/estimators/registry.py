@@ -1,0 +1,100 @@
+"""The built-in estimators, the user's own, and how either is run."""
+
+import inspect
+import time
+import warnings
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from causal_phantom.errors import InputError
+from causal_phantom.estimates import as_table, effects_from_table
+from causal_phantom.estimators.problem import Problem
+from causal_phantom.schema import PATIENT_ID
+from causal_phantom.scoring import Effect
+
+_EVERYONE = "Average effect in everyone"
+_PAIR = "Average effect in the arm and the control"
+_CONSTANT = f"{_EVERYONE}, assuming that it is the same for all"
+
+
+class Entry(NamedTuple):
+    function: str
+    """Takes a Problem and an arm's code, and returns an Effect."""
+    estimand: str
+    interval: str
+
+
+ESTIMATORS = {
+    "doubly_robust_forest": Entry(
+        "econml_adapters:doubly_robust_forest", _EVERYONE, "Normal, from the doubly robust scores"
+    ),
+    "stratification": Entry("dowhy_adapters:stratification", f"{_PAIR}, in the strata kept", "None"),
+    "matching": Entry("dowhy_adapters:matching", _PAIR, "None"),
+    "weighting": Entry("dowhy_adapters:weighting", _PAIR, "None"),
+    "crude": Entry("classical:crude", f"{_EVERYONE}, assuming randomisation", "Normal, unequal variances"),
+    "regression": Entry("classical:regression", _CONSTANT, "Sandwich (HC2)"),
+    "linear_dml": Entry("econml_adapters:linear_dml", _CONSTANT, "Sandwich (HC1)"),
+    "doubly_robust_linear": Entry(
+        "econml_adapters:doubly_robust_linear", _EVERYONE, "Normal, from the doubly robust scores"
+    ),
+    "causal_forest": Entry("econml_adapters:causal_forest", _PAIR, "Normal, from the doubly robust scores"),
+    "t_learner": Entry("econml_adapters:t_learner", _EVERYONE, "None"),
+    "x_learner": Entry("econml_adapters:x_learner", _EVERYONE, "None"),
+}
+PAPER_ESTIMATORS = list(ESTIMATORS)[:4]
+
+
+def load_custom(target: str) -> Callable[..., Any]:
+    """A function, or the `estimate` method of a class, named as module:attribute."""
+    try:
+        found = resolve_name(target)
+        return found().estimate if inspect.isclass(found) else found
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot load the estimator '{target}': {error}.") from None
+
+
+def run_estimator(name: str, problem: Problem, custom: str | None = None) -> tuple[list[Effect], float]:
+    """An effect or a failure for each arm, and the processor seconds, shared fits included."""
+    function = load_custom(custom) if custom else resolve_name(f"{__package__}.{ESTIMATORS[name].function}")
+    problem.borrowed.clear()
+    start = time.process_time()
+    with warnings.catch_warnings(action="ignore"):  # poor overlap and the like show in the scores
+        effects = (
+            _own(function, problem)
+            if custom
+            else [_one_arm(function, problem, code) for code in range(1, len(problem.arms))]
+        )
+    return effects, time.process_time() - start + sum(problem.borrowed.values())
+
+
+def _one_arm(function: Callable[[Problem, int], Effect], problem: Problem, code: int) -> Effect:
+    arm = problem.arms[code]
+    if min(np.sum(problem.codes == code), np.sum(problem.codes == 0)) < 2:
+        return Effect(arm, failure="under two patients in the arm or the control")
+    try:
+        return function(problem, code)
+    except Exception as error:
+        return Effect(arm, failure=_reason(error))
+
+
+def _own(function: Callable[..., Any], problem: Problem) -> list[Effect]:
+    roles, patients = problem.roles, problem.patients
+    try:
+        answer = function(
+            patients.copy(),
+            treatment=roles.treatment,
+            control=roles.control,
+            outcome=roles.outcome,
+            covariates=problem.covariates,
+        )
+        return effects_from_table(as_table(answer), problem.arms, patients[PATIENT_ID])
+    except Exception as error:
+        return [Effect(arm, failure=_reason(error)) for arm in problem.arms[1:]]
+
+
+def _reason(error: Exception) -> str:
+    """A library's message may quote a value from the hybrid data, whose covariates are real."""
+    return error.message if isinstance(error, InputError) else type(error).__name__

@@ -1,0 +1,156 @@
+"""What every generator shares: encoding, rules, seeding, sampling in batches, saving and loading."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+from safetensors.numpy import save_file
+
+from causal_phantom.conditions import holds
+from causal_phantom.encoding.encoder import TableEncoder
+from causal_phantom.encoding.layout import Encoded
+from causal_phantom.errors import InputError
+from causal_phantom.generators.rules import InferredRules
+from causal_phantom.schema import Roles, Settings
+from causal_phantom.seeds import secret_seed, stream
+
+MODEL_FORMAT = 1
+_BATCH_ROWS = 8192
+_LEAST_ACCEPTED = 1e-3
+
+
+class GeneratorSettings(Settings):
+    rules: list[str] = []
+    """SQL conditions that no synthetic row may break."""
+
+
+class FittedState(BaseModel):
+    """All of a fitted generator but its arrays."""
+
+    labels: list[str | int]
+    rows: int
+    encoder: TableEncoder
+    inferred: InferredRules
+    treatment: str | None
+    losses: dict[str, list[float]] = {}
+
+
+class SavedGenerator(BaseModel):
+    format: int
+    name: str
+    seed: int
+    settings: dict[str, Any]
+    state: FittedState
+
+
+S = TypeVar("S", bound=GeneratorSettings)
+
+
+class Generator(ABC, Generic[S]):
+    """A subclass learns and draws encoded rows, and hands its arrays over for saving."""
+
+    name: ClassVar[str]
+    settings_model: type[S]
+
+    def __init__(self, seed: int | None = None, **settings: Any) -> None:
+        self.settings = self.settings_model.parse(settings, "generator")
+        self.seed = secret_seed() if seed is None else seed
+        self._state: FittedState | None = None
+        self._draws = 0
+
+    @abstractmethod
+    def learn(self, data: Encoded, rng: np.random.Generator) -> None: ...
+
+    @abstractmethod
+    def draw(self, count: int, rng: np.random.Generator) -> Encoded: ...
+
+    @abstractmethod
+    def arrays(self) -> dict[str, np.ndarray]: ...
+
+    @abstractmethod
+    def restore(self, arrays: dict[str, np.ndarray]) -> None: ...
+
+    @property
+    def state(self) -> FittedState:
+        if self._state is None:
+            raise InputError(f"The {self.name} generator has not been fitted: call fit(frame) first.")
+        return self._state
+
+    @property
+    def losses(self) -> dict[str, list[float]]:
+        """The recorded loss curves, by name."""
+        return self.state.losses
+
+    def fit(self, frame: pd.DataFrame, roles: Roles | None = None, encoder: TableEncoder | None = None) -> Self:
+        """Learn one row per person. With `roles`, no rule is inferred that would break overlap."""
+        labels = frame.columns.tolist()
+        frame = frame.rename(columns=str)
+        for rule in self.settings.rules:
+            holds(frame.head(), rule, if_unknown=True)  # a misspelt rule should not wait for training
+        treatment = roles.treatment if roles else None
+        encoder = encoder or TableEncoder.fit(frame, stream(self.seed, "encoder"), [treatment] if treatment else [])
+        data = encoder.encode(frame, stream(self.seed, "encode"))
+        inferred = InferredRules.infer(encoder, encoder.plain(frame), data, roles)
+        self._state = FittedState(
+            labels=labels, rows=len(frame), encoder=encoder, inferred=inferred, treatment=treatment
+        )
+        self._draws = 0
+        try:
+            if encoder.layout.sources:
+                self.learn(data, stream(self.seed, "learn"))
+        except BaseException:
+            self._state = None  # half a model must not sample
+            raise
+        return self
+
+    def sample(self, count: int, *, where: str | None = None, seed: int | None = None) -> pd.DataFrame:
+        """`count` rows that meet the SQL condition `where`. Without `seed`, each call gives new rows."""
+        return pd.concat(self.batches(count, where=where, seed=seed), ignore_index=True)
+
+    def batches(self, count: int, *, where: str | None = None, seed: int | None = None) -> Iterator[pd.DataFrame]:
+        """The rows of `sample`, a few thousand at a time, so that any number fits in memory."""
+        if count < 0:
+            raise InputError(f"Cannot sample {count} rows.")
+        rng = stream(self.seed, "draw", self._draws) if seed is None else stream(self.seed, "sample", seed)
+        self._draws += seed is None
+        made = tried = 0
+        while made < count or not tried:
+            size = int(min(_BATCH_ROWS, 64 + 1.1 * (count - made) * (tried + 1) / (made + 1)))
+            batch = self._lawful_rows(size, rng, where).head(count - made)
+            made, tried = made + len(batch), tried + size
+            if made < count and tried >= 20 / _LEAST_ACCEPTED and made < _LEAST_ACCEPTED * tried:
+                conditions = "; ".join([*self.settings.rules, *([where] if where else [])]) or "the inferred rules"
+                raise InputError(f"Fewer than 1 in {1 / _LEAST_ACCEPTED:,.0f} generated rows meet: {conditions}.")
+            yield batch.set_axis(self.state.labels, axis=1).reset_index(drop=True)
+
+    def _lawful_rows(self, size: int, rng: np.random.Generator, where: str | None) -> pd.DataFrame:
+        encoder = self.state.encoder
+        nothing = np.zeros((size, 0), np.int32)
+        data = self.draw(size, rng) if encoder.layout.sources else Encoded(nothing, nothing)
+        columns = encoder.decode_plain(data)
+        frame = encoder.restore(columns)
+        kept = self.state.inferred.kept(encoder, data, columns)
+        for rule in self.settings.rules:
+            kept &= holds(frame, rule, if_unknown=True)
+        return frame[kept & holds(frame, where, if_unknown=False) if where else kept]
+
+    def save(self, path: str | Path) -> None:
+        """One safetensors file: arrays and JSON, no code. It is as private as the training rows."""
+        header = SavedGenerator(
+            format=MODEL_FORMAT, name=self.name, seed=self.seed, settings=self.settings.model_dump(), state=self.state
+        )
+        arrays = self.arrays() if self.state.encoder.layout.sources else {}
+        contiguous = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
+        save_file(contiguous, path, {"generator": header.model_dump_json()})
+
+    @classmethod
+    def from_saved(cls, header: SavedGenerator, arrays: dict[str, np.ndarray]) -> Self:
+        generator = cls(header.seed, **header.settings)
+        generator._state = header.state
+        if arrays:
+            generator.restore(arrays)
+        return generator

@@ -1,0 +1,1 @@
+"""The outcome network, scenarios, and potential outcomes with their exact truth."""

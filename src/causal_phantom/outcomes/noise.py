@@ -1,0 +1,36 @@
+"""The error term: a smooth distribution with the residuals' shape and spread, and a mean of exactly zero."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import ndtri
+
+from causal_phantom.encoding.grid import Grid
+from causal_phantom.encoding.marginal import Marginal
+from causal_phantom.features import shared_range
+
+_SHARES = np.linspace(0, 1, 1001)
+
+
+class Noise(BaseModel):
+    quantiles: list[float]
+    """Evenly spaced, with straight lines between them."""
+
+    @classmethod
+    def fit(cls, residuals: np.ndarray) -> Self:
+        quantiles = Marginal.fit(residuals, Grid()).values(ndtri(_SHARES))
+        middles = (quantiles[1:] + quantiles[:-1]) / 2
+        # The marginal has no tails, so stretch it; but one wild value must not set everybody's spread.
+        spread = residuals.clip(*(2 * np.array(shared_range(residuals)))).std()
+        return cls(quantiles=((quantiles - middles.mean()) * spread / (middles.std() or 1)).tolist())
+
+    @property
+    def spread(self) -> float:
+        return float(np.std(self.at(_SHARES[1:] - 0.0005)))
+
+    def at(self, shares: np.ndarray) -> np.ndarray:
+        return np.interp(shares, _SHARES, self.quantiles)
+
+    def share_below(self, values: np.ndarray) -> np.ndarray:
+        return np.interp(values, self.quantiles, _SHARES)

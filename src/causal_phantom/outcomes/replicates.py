@@ -1,0 +1,39 @@
+"""Further data sets from the fitted models, each with a seed of its own."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from causal_phantom.generators.base import Generator
+from causal_phantom.outcomes.scenario import Scenario
+from causal_phantom.outcomes.world import Draw, World
+from causal_phantom.seeds import derive, some_rows, stream
+
+
+@dataclass(frozen=True)
+class Replicator:
+    generator: Generator[Any]
+    world: World
+    seed: int
+
+    def patients(self, name: str, number: int, rows: int) -> pd.DataFrame:
+        """New for every scenario too: shared patients would show one scenario's hidden columns in another."""
+        return self.generator.sample(rows, seed=derive(self.seed, "patients", name, number))
+
+    def synthetic(
+        self, name: str, scenario: Scenario, number: int, rows: int, patients: pd.DataFrame | None = None
+    ) -> Draw:
+        patients = self.patients(name, number, rows) if patients is None else patients
+        return self.world.draw(patients, scenario, stream(self.seed, "synthetic", name, number))
+
+    def hybrid(self, real: pd.DataFrame, name: str, scenario: Scenario, number: int, rows: int) -> Draw:
+        """Real covariates, with the treatment always drawn afresh: keeping the observed one in every
+        replicate would repeat its chance imbalances, which makes sound estimators look biased."""
+        rng = stream(self.seed, "hybrid", name, number)
+        redrawn = scenario.model_copy(update={"assignment": "model"})
+        return self.real_world.draw(real.iloc[some_rows(len(real), rows, rng)], redrawn, rng)
+
+    @property
+    def real_world(self) -> World:
+        return replace(self.world, propensity=self.world.model.propensity)

@@ -1,0 +1,61 @@
+"""The outcome column as numbers, and back: a measurement on its grid, or a yes or no."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from causal_phantom.column_types import ColumnType
+from causal_phantom.encoding.grid import Grid
+from causal_phantom.errors import InputError
+from causal_phantom.schema import MIN_PEOPLE
+
+_YES, _NO = {"yes", "y", "true", "t", "1"}, {"no", "n", "false", "f", "0"}
+
+
+class OutcomeScale(BaseModel):
+    type: ColumnType
+    grid: Grid = Grid()
+    levels: tuple[str, str] | tuple[float, float] | None = None
+    """For a binary outcome: no, then yes."""
+
+    @classmethod
+    def fit(cls, column: pd.Series) -> Self:
+        kind = ColumnType.of(column)
+        values = kind.plain(column)
+        levels, counts = np.unique(values, return_counts=True)
+        if len(levels) < 2 or counts.sum() - counts.max() < MIN_PEOPLE:
+            raise InputError(
+                f"The outcome '{column.name}' hardly varies: under {MIN_PEOPLE} training rows differ from the rest."
+            )
+        if kind.kind == "text":
+            no, yes = sorted(levels, key=lambda level: level.casefold() in _YES)[:2]
+            if len(levels) > 2 or no.casefold() not in _NO or yes.casefold() not in _YES:
+                raise InputError(f"The outcome '{column.name}' must hold numbers, or yes and no.")
+            return cls(type=kind, levels=(no, yes))
+        if len(levels) == 2:
+            return cls(type=kind, levels=(float(levels[0]), float(levels[1])))
+        if kind.kind not in ("number", "integer"):
+            raise InputError(f"The outcome '{column.name}' must hold numbers, or yes and no.")
+        # Double precision, whatever came in, so that the released outcome equals the truth file's.
+        wide = ColumnType(kind=kind.kind, dtype="int64" if kind.kind == "integer" else "float64")
+        return cls(type=wide, grid=Grid.of(values))
+
+    @property
+    def binary(self) -> bool:
+        return self.levels is not None
+
+    def numbers(self, column: pd.Series) -> np.ndarray:
+        values = self.type.plain(column)
+        return (values == self.levels[1]).astype(float) if self.levels else values
+
+    def column(self, numbers: np.ndarray) -> pd.Series:
+        if self.levels:
+            numbers = np.array(self.levels, object if self.type.kind == "text" else float)[numbers.astype(int)]
+        return self.type.restore(numbers)
+
+    def round_fairly(self, values: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+        """Onto the grid, upwards with a chance that keeps the mean exactly where it was."""
+        step = self.grid.step
+        return self.grid.snap(np.floor(values / step + uniform) * step) if step else values

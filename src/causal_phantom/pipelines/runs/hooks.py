@@ -1,0 +1,96 @@
+"""Binds each Kedro run to one run record."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from kedro.framework.hooks import hook_impl
+from kedro.pipeline import Pipeline
+from kedro.pipeline.node import Node
+
+from causal_phantom.errors import InputError, PhantomError, ReleaseBlockedError
+from causal_phantom.estimators.registry import load_custom
+from causal_phantom.generators.registry import make_generator
+from causal_phantom.pipelines.graph import stages
+from causal_phantom.pipelines.parameters import Parameters
+from causal_phantom.pipelines.runs.catalog import RunCatalog
+from causal_phantom.pipelines.runs.planning import plan_run
+from causal_phantom.release.writer import refuse_existing
+
+RUNS = Path("data", "runs")
+
+
+class RunHooks:
+    @hook_impl
+    def before_pipeline_run(self, run_params: dict[str, Any], pipeline: Pipeline, catalog: RunCatalog) -> None:
+        if not isinstance(catalog, RunCatalog):
+            raise InputError(
+                "ParallelRunner cannot pin versions. Use the default runner: the nodes use every core already."
+            )
+        if run_params["load_versions"]:
+            raise InputError("--load-versions would mix runs. Build on one earlier run with --params run.base=ID.")
+        loaded = catalog.load("parameters")
+        parameters = Parameters.model_construct(**{key: loaded[key] for key in Parameters.model_fields})
+        _check_early(parameters, pipeline)
+        if parameters.run.resume and not run_params["only_missing_outputs"]:
+            raise InputError("To resume a run, add --only-missing-outputs.")
+
+        runs, self._versioned = Path(run_params["project_path"]) / RUNS, catalog.versioned()
+        self._run = run = plan_run(runs, parameters, pipeline, self._versioned, sum(stages().values(), Pipeline([])))
+        if "manifest" in pipeline.all_outputs() - set(run.versions):
+            refuse_existing(run.folder / "release")
+        self._lock = FileLock(run.private / ".lock", timeout=0)
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another run is writing to '{run.folder}'. Wait for it, or choose another folder."
+            ) from None
+        for name in (pipeline.all_outputs() & self._versioned) - set(run.versions):
+            catalog.discard(name, run.id)
+        catalog.pin(run.id, run.versions)
+        catalog.save("params:run", run)
+        self._saved: set[str] = set()
+        run.save()
+
+    @hook_impl
+    def after_dataset_saved(self, dataset_name: str, node: Node) -> None:
+        self._saved.add(dataset_name)
+        if self._saved >= set(node.outputs):  # a node counts as done only with all of its outputs
+            self._run.versions |= dict.fromkeys(self._versioned & set(node.outputs), self._run.id)
+            self._run.save()
+
+    @hook_impl
+    def after_pipeline_run(self) -> None:
+        self._run.status = "completed"
+        self._finish()
+
+    @hook_impl
+    def on_pipeline_error(self, error: Exception) -> None:
+        if isinstance(error, ReleaseBlockedError):
+            self._run.status = "blocked"
+        self._finish()
+        if isinstance(error.__cause__, PhantomError):  # Kedro wraps what is raised while a dataset is saved
+            raise error.__cause__
+
+    def _finish(self) -> None:
+        try:
+            self._run.save()
+            if self._run.versions.get("private_report") == self._run.id:
+                shutil.copyfile(self._run.home / "run.json", self._run.private / "run.json")
+        finally:
+            self._lock.release()
+
+
+def _check_early(parameters: Parameters, pipeline: Pipeline) -> None:
+    """Mistakes that would otherwise show only after minutes of work."""
+    made = pipeline.all_outputs()
+    if "generator" in made:
+        make_generator(parameters.generator.name, 0, **parameters.generator.settings)
+    if "replicates" in made:
+        parameters.scenarios.select(parameters.release.scenarios)
+    if "estimates" in made:
+        parameters.scenarios.select(parameters.evaluation.scenarios)
+        for target in parameters.evaluation.custom.values():
+            load_custom(target)

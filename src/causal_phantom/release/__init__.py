@@ -1,0 +1,1 @@
+"""The release folder: its manifest, its atomic write, and its loader."""

@@ -1,0 +1,80 @@
+"""The report and the datasheet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from causal_phantom.audit.results import Audit
+from causal_phantom.outcomes.scenario import Scenario
+from causal_phantom.reports import audit_charts, truth_charts
+from causal_phantom.reports.rendering import render
+from causal_phantom.study import Study
+
+
+def _audit_charts(audit: Audit) -> dict[str, str]:
+    privacy, fidelity, charts = audit.privacy, audit.fidelity, {}
+    if privacy.attacks:
+        charts["attacks"] = audit_charts.attacks(privacy.attacks, audit.limits)
+    if privacy.identifiability:
+        paper = privacy.identifiability.paper
+        bars = {"Training patients": paper.train, "Holdout (never seen)": paper.holdout}
+        if privacy.yardsticks:
+            bars |= {
+                "Training patients, from SMOTE": privacy.yardsticks["smote"],
+                "Training patients, from random rows": privacy.yardsticks["random"],
+            }
+        charts["identifiability"] = audit_charts.identifiability(bars)
+    drawn: dict[str, tuple[Any, Any]] = {
+        "wasserstein": (audit_charts.wasserstein, fidelity.wasserstein),
+        "marginals": (audit_charts.marginals, fidelity.marginals),
+        "heatmaps": (audit_charts.heatmaps, fidelity.correlations),
+        "violins": (audit_charts.violins, fidelity.violins),
+        "overlap": (audit_charts.overlap, fidelity.assignment),
+        "balance": (audit_charts.balance, fidelity.assignment),
+    }
+    return charts | {name: draw(result) for name, (draw, result) in drawn.items() if result}
+
+
+def audit_page(audit: Audit) -> str:
+    """For a table from any tool, of which nothing else is known."""
+    return render("report.html", audit=audit, charts=_audit_charts(audit), study=None, private=True, attempts=None)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    audit: Audit
+    study: Study
+    effects: pd.DataFrame
+    """With the crude difference beside each true effect."""
+    scenario: Scenario
+    scenarios: Mapping[str, int]
+    """The number of replicates released of each."""
+    generator: str
+    binary: bool
+    rows: int
+    attempts: int | None
+    curves: Mapping[str, list[float]]
+
+    @cached_property
+    def _charts(self) -> dict[str, str]:
+        roles = self.study.roles
+        label = f"Effect on {'the risk of ' * self.binary}{roles.outcome}, against {roles.treatment} = {roles.control}"
+        planted = self.study.planted if self.scenario == Scenario() else {}
+        return _audit_charts(self.audit) | {"effects": truth_charts.effects(self.effects, planted, label)}
+
+    def _render(self, template: str, **more: Any) -> str:
+        return render(template, **{name: getattr(self, name) for name in self.__dataclass_fields__}, **more)
+
+    def private_report(self) -> str:
+        return self._render(
+            "report.html", charts=self._charts | {"losses": truth_charts.losses(self.curves)}, private=True
+        )
+
+    def public_report(self) -> str:
+        return self._render("report.html", charts=self._charts, private=False)
+
+    def datasheet(self) -> str:
+        return self._render("datasheet.md")

@@ -1,0 +1,17 @@
+"""Kedro's project settings."""
+
+from causal_phantom.pipelines.runs.catalog import RunCatalog
+from causal_phantom.pipelines.runs.context import CheckedContext
+from causal_phantom.pipelines.runs.hooks import RunHooks
+
+HOOKS = (RunHooks(),)
+CONTEXT_CLASS = CheckedContext
+DATA_CATALOG_CLASS = RunCatalog
+# The first would report usage over the network; the second would write statistics of private tables.
+DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")
+CONFIG_LOADER_ARGS = {
+    "base_env": "base",
+    "default_run_env": "local",
+    # Overriding one nested key must not erase its siblings.
+    "merge_strategy": {"parameters": "soft"},
+}

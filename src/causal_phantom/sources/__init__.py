@@ -1,0 +1,1 @@
+"""Where patients come from: table files, event files, and the claims simulator."""

@@ -1,0 +1,1 @@
+"""A seeded claims simulator with planted drug effects. Nobody in it is real."""

@@ -1,0 +1,51 @@
+"""Each source as a folder of typed Parquet tables, so that a run keeps the input that it used."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from causal_phantom.errors import InputError
+from causal_phantom.sources.files import find_tables, read_table
+from causal_phantom.sources.settings import EventFileSettings, TableSettings
+from causal_phantom.study import SIMULATED
+
+PATIENT_TABLE = "one row per patient"
+_SIMULATED = "SIMULATED.md"
+
+
+def user_table(settings: TableSettings) -> dict[str, pd.DataFrame]:
+    if settings.path is None or settings.roles is None:
+        raise InputError("A table source needs the settings table.path and table.roles.")
+    roles = settings.roles
+    unread = [*filter(None, [roles.id]), *roles.identifiers]
+    return {PATIENT_TABLE: read_table(settings.path, [*settings.text_columns, *unread], lenient=roles.drop)}
+
+
+def user_events(settings: EventFileSettings, key: str) -> dict[str, pd.DataFrame]:
+    if settings.path is None:
+        raise InputError("An events source needs the setting events.path.")
+    files = find_tables(settings.path)
+    return {
+        name: read_table(path, [*settings.text_columns, key]).rename(columns=str.lower) for name, path in files.items()
+    }
+
+
+def write_tables(chunks: Iterable[dict[str, pd.DataFrame]], folder: Path, simulated: bool = False) -> None:
+    if simulated:
+        (folder / _SIMULATED).write_text(SIMULATED + "\n", encoding="utf-8")
+    with ExitStack() as stack:
+        writers: dict[str, pq.ParquetWriter] = {}
+        for chunk in chunks:
+            for name, frame in chunk.items():
+                table = pa.Table.from_pandas(frame, preserve_index=False)
+                if name not in writers:
+                    writers[name] = stack.enter_context(pq.ParquetWriter(folder / f"{name}.parquet", table.schema))
+                writers[name].write_table(table)
+
+
+def is_simulated(folder: Path) -> bool:
+    return (folder / _SIMULATED).exists()
