@@ -11,7 +11,7 @@ from causal_phantom.audit.gate import decide
 from causal_phantom.audit.privacy import disclosure, identifiability, matches
 from causal_phantom.audit.privacy.membership import membership_attacks
 from causal_phantom.audit.privacy.residual import residual_attack
-from causal_phantom.audit.results import Audit, Fidelity, Privacy
+from causal_phantom.audit.results import Audit, Check, Fidelity, Privacy, Verdict
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.audit.tables import Tables
 from causal_phantom.errors import InputError
@@ -40,12 +40,7 @@ class _Measurements:
 
 
 def _privacy(
-    tables: Tables,
-    settings: AuditSettings,
-    seed: int,
-    study: Study | None,
-    truths: Mapping[str, pd.DataFrame],
-    measure: _Measurements,
+    tables: Tables, settings: AuditSettings, seed: int, study: Study | None, truths: Mapping[str, pd.DataFrame], measure: _Measurements
 ) -> Privacy:
     known = disclosure.quasi_identifiers(tables, settings.quasi_identifiers)
     population = read_table(settings.population) if settings.population else None
@@ -75,6 +70,18 @@ def _privacy(
     )
 
 
+def run_gate(train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame, settings: AuditSettings, seed: int) -> tuple[Verdict, list[Check]]:
+    """The verdict of `run_audit`, without the cost of measuring fidelity."""
+    tables, measure = Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle")), _Measurements()
+    return decide(_privacy(tables, settings, seed, None, {}, measure), measure.failures, settings.limits)
+
+
+def run_gate(train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame, settings: AuditSettings, seed: int) -> tuple[Verdict, list[Check]]:
+    """The verdict of `run_audit`, without the cost of measuring fidelity."""
+    tables, measure = Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle")), _Measurements()
+    return decide(_privacy(tables, settings, seed, None, {}, measure), measure.failures, settings.limits)
+
+
 def run_audit(
     train: pd.DataFrame,
     holdout: pd.DataFrame,
@@ -85,7 +92,6 @@ def run_audit(
     truths: Mapping[str, pd.DataFrame] | None = None,
 ) -> Audit:
     """`truths` are truth tables by attack name, row for row with `synthetic`. They need `study`."""
-    train, holdout, synthetic = (table.reset_index(drop=True) for table in (train, holdout, synthetic))
     tables = Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle"))
     measure = _Measurements()
     privacy = _privacy(tables, settings, seed, study, truths or {}, measure)

@@ -88,4 +88,4 @@ def _aligned(table: pd.DataFrame, label: str, space: FeatureSpace, rng: np.rando
                 for value in set(text.dropna().unique()) - set(space.levels[name])
             }
             respelt[name] = text.map(changes).fillna(text).astype("str") if changes else text
-    return table.assign(**respelt).iloc[rng.permutation(len(table))]
+    return table.assign(**respelt).reset_index(drop=True).iloc[rng.permutation(len(table))]

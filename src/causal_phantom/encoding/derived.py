@@ -12,7 +12,7 @@ from causal_phantom.schema import MIN_PEOPLE
 from causal_phantom.seeds import some_rows
 
 _MOST_UNEXPLAINED = 0.1
-_EXACT = 0.002
+_EXACT = 1e-6
 _MOST_PARENTS = 5
 _SEARCH_ROWS = 4000
 _FEWEST_ROWS = 10 * MIN_PEOPLE

@@ -34,9 +34,9 @@ def quasi_identifiers(tables: Tables, named: list[str] | None) -> list[str]:
     if named:
         return [find_column(name, columns) for name in named]
     demographic = [name for name in columns if words(name) & _DEMOGRAPHIC]
-    shares = {
-        name: tables.train[name][:20_000].value_counts(normalize=True) for name in columns if name not in demographic
-    }
+    # Flags that de-identification made from dates are no diagnoses.
+    others = [name for name in columns if name not in demographic and not words(name) & {"weekend", "night"}]
+    shares = {name: tables.train[name][:20_000].value_counts(normalize=True) for name in others}
     flags = pd.Series({name: share.min() for name, share in shares.items() if len(share) == 2}, dtype=float)
     return [*demographic, *flags.nlargest(_DIAGNOSES).index] or columns[:3]
 

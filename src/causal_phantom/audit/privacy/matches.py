@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from causal_phantom.audit.statistics import Comparison
 from causal_phantom.audit.tables import Tables
+from causal_phantom.seeds import some_rows
 
 _PREDICATE_SETS = 60
 _PREDICATES_EACH = 50
@@ -41,7 +42,7 @@ def singling_out(tables: Tables, rng: np.random.Generator) -> SinglingOut:
     for _ in range(_PREDICATE_SETS):
         columns = rng.choice(width, min(rng.integers(3, 9), width), replace=False)
         keys = pd.Series(row_keys(mixed.synthetic[:, columns])).drop_duplicates(keep=False).to_numpy()
-        predicates = rng.permutation(keys)[:_PREDICATES_EACH]
+        predicates = keys[some_rows(len(keys), _PREDICATES_EACH, rng)]
         train.append(count_among(predicates, row_keys(mixed.train[:size, columns])) == 1)
         holdout.append(count_among(predicates, row_keys(mixed.holdout[:size, columns])) == 1)
     hits = np.concatenate(train), np.concatenate(holdout)

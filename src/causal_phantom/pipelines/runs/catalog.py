@@ -9,7 +9,7 @@ from kedro.io import AbstractDataset, DataCatalog, Version
 
 
 class RunCatalog(DataCatalog, CatalogCommandsMixin):
-    _pinned: dict[str, Version] = {}  # noqa: RUF012
+    _pinned: dict[str, Version] = {}
 
     def versioned(self) -> set[str]:
         return {name for name, config in self.config_resolver.config.items() if config.get("versioned")}

@@ -1,0 +1,16 @@
+"""python -m benchmarks [NAME ...]: prints each table, and saves it under benchmarks/results/."""
+
+import importlib
+import sys
+
+from benchmarks.data import RESULTS
+
+NAMES = ["generators", "effects", "gate", "audit_speed", "estimator_speed", "transfer", "scale"]
+
+for name in sys.argv[1:] or NAMES:
+    if name not in NAMES:
+        sys.exit(f"Unknown benchmark '{name}'. Choose from: {', '.join(NAMES)}.")
+    table = importlib.import_module(f"benchmarks.{name}").run()
+    RESULTS.mkdir(exist_ok=True)
+    table.to_csv(RESULTS / f"{name}.csv", index=False)
+    print(f"\n{name}\n{table.round(4).to_string(index=False)}", flush=True)

@@ -1,0 +1,46 @@
+"""Whether estimators rank on synthetic data as they do on hybrid data, in the paper's scenario."""
+
+import os
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import data
+from causal_phantom import make_generator
+from causal_phantom.estimators.benchmark import EvaluationSettings, Trial, run_trials
+from causal_phantom.estimators.transfer import transfer
+from causal_phantom.outcomes.folds import NetworkSettings
+from causal_phantom.outcomes.model import fit_outcome_model
+from causal_phantom.outcomes.replicates import Replicator
+from causal_phantom.outcomes.scenario import Scenario
+from causal_phantom.outcomes.world import World
+
+ROWS = 7000
+REPLICATES = 12
+
+
+def run() -> pd.DataFrame:
+    settings, lines = EvaluationSettings(jobs=os.environ.get("JOBS")), []
+    for name, cohort in {"NHANES": data.nhanes_cohort(), "simulator": data.simulated_cohort(40_000, 0)}.items():
+        train, _, study = data.split(*cohort, 0)
+        model = fit_outcome_model(train, study, NetworkSettings(), np.random.default_rng(0))
+        hybrid = None
+        for kind in ("adsgan", "autoregressive"):
+            generator = make_generator(kind, 0).fit(train.drop(columns=study.roles.outcome), study.roles)
+            replicator = Replicator(generator, World(study, model, model.propensity, train), 0)
+            draws = {"synthetic": replicator.synthetic, "hybrid": partial(replicator.hybrid, train)}
+            trials = [
+                Trial(side, "paper", number, 1.0, settings.estimators, partial(draw, "paper", Scenario(), number, ROWS))
+                for side, draw in draws.items()
+                for number in range(1, REPLICATES + 1)
+                if side == "synthetic" or hybrid is None  # the hybrid side does not depend on the generator
+            ]
+            with tempfile.TemporaryDirectory() as folder:
+                judged = pd.concat([run_trials(trials, study, settings, 0, Path(folder)), hybrid])
+            hybrid = judged[judged["data"] == "hybrid"]
+            lines.append(transfer(judged).assign(data=name, generator=kind))
+            print(lines[-1].to_string(), flush=True)
+    return pd.concat(lines)
