@@ -44,7 +44,7 @@ def econml_estimates(name: str, problem: Problem) -> np.ndarray:
             rows = np.isin(t, [0, code])
             trees = {"n_estimators": 48, "min_samples_leaf": 20, "criterion": "het", "n_jobs": 1, "random_state": seed}
             model = CausalForestDML(model_y=Ridge(), model_t=logistic(), discrete_treatment=True, **trees)
-            model.fit(y[rows], t[rows] == code, X=x[rows][:, chosen], W=np.delete(x[rows], chosen, 1))
+            model.fit(y[rows], t[rows] == code, X=x[rows][:, chosen], W=np.delete(x[rows], chosen, 1) if len(chosen) < x.shape[1] else None)
             model.effect(x[rows][:, chosen])
             estimates.append(model.ate_.item())
         return np.array(estimates)

@@ -57,14 +57,15 @@ def _checks(privacy: Privacy, limits: Limits) -> Iterator[Check]:
         return _TRUTH_LEAK if attack in (privacy.truth_file or []) else _LEAK
 
     def excess(name: str, found: Comparison, what: str, margin: float = 0) -> Check:
-        finding = f"{what} {public_share(found.train)} of training patients, against {public_share(found.holdout)} of people never seen."
-        limit = (
-            f"{f'over {100 * margin:g} points more, and ' if margin else ''}significant at {limits.significance:.0%}"
+        finding = (
+            f"{what} {public_share(found.train)} of training patients, "
+            f"against {public_share(found.holdout)} of people never seen."
         )
+        size = f"{100 * margin:g} points more, and " if margin else ""
         return check(
             name,
             finding,
-            f"an excess that is {limit}",
+            f"{size}significantly more (p < {limits.significance:g})",
             found.excess > margin and found.p_value < limits.significance,
             found.p_value < _CLEAR_P,
         )

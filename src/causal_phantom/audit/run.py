@@ -76,12 +76,6 @@ def run_gate(train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame
     return decide(_privacy(tables, settings, seed, None, {}, measure), measure.failures, settings.limits)
 
 
-def run_gate(train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame, settings: AuditSettings, seed: int) -> tuple[Verdict, list[Check]]:
-    """The verdict of `run_audit`, without the cost of measuring fidelity."""
-    tables, measure = Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle")), _Measurements()
-    return decide(_privacy(tables, settings, seed, None, {}, measure), measure.failures, settings.limits)
-
-
 def run_audit(
     train: pd.DataFrame,
     holdout: pd.DataFrame,

@@ -111,7 +111,7 @@ def _relative(column: pd.Series, anchors: pd.Series, always_minutes: bool) -> di
         made[f"{column.name}_days"] = ((column - anchors) // _DAY).astype("Int64")
     if column.name == anchors.name and not always_minutes:
         made.clear()  # the anchor is zero for everyone
-    flags = {"weekend": column.dt.dayofweek >= 5}
+    flags = {"weekend": column.dt.day_of_week >= 5}
     if has_clock(column):
         flags["night"] = ~column.dt.hour.between(*_DAY_HOURS)
     return made | {f"{column.name}_{flag}": held.astype("Int8").where(column.notna()) for flag, held in flags.items()}

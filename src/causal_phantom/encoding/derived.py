@@ -11,7 +11,7 @@ from causal_phantom.encoding.marginal import Marginal
 from causal_phantom.schema import MIN_PEOPLE
 from causal_phantom.seeds import some_rows
 
-_MOST_UNEXPLAINED = 0.1
+_MOST_UNEXPLAINED = 0.2
 _EXACT = 1e-6
 _MOST_PARENTS = 5
 _SEARCH_ROWS = 4000

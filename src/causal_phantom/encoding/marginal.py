@@ -13,7 +13,7 @@ from causal_phantom.schema import MIN_PEOPLE
 # The curve bends, or takes a heap, only where the data depart from it by this many standard errors.
 # Following every count would reproduce the cohort's sampling noise, which marks its members.
 _BEND_SIGNIFICANCE = 2.5
-_HEAP_SIGNIFICANCE = 3.5
+_HEAP_SIGNIFICANCE = 4.5
 _SMOOTH_ROUNDS = 4  # until the curve has its shape, every value would look like a heap
 _MOST_ROUNDS = 16
 

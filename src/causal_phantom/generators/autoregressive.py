@@ -19,7 +19,7 @@ class AutoregressiveSettings(GeneratorSettings):
     learning_rate: PositiveFloat | None = None
     hidden: NonNegativeInt | None = None
     sparsity: NonNegativeFloat | None = None
-    components: PositiveInt = 4
+    components: PositiveInt = 3
     device: Device = "auto"
 
 

@@ -18,8 +18,8 @@ from causal_phantom.progress import with_progress
 _CHECKS = 12
 _VALIDATION_SHARE = 0.08
 _MOST_VALIDATION_ROWS = 5000
-_HIDDEN_DECAY = 0.6
-_SKIP_DECAY = 0.1
+_HIDDEN_DECAY = 0.2
+_SKIP_DECAY = 0.25
 # Nats per person that a variable may lose against its best check. Stopping at the very best one
 # leaves strong relations too weak, which is easier to detect than mild overfitting.
 _TOLERANCE = 0.05
@@ -41,9 +41,9 @@ class Schedule(NamedTuple):
         return cls(
             steps=int(800 * size**0.25),
             batch=int(np.clip(250 * size**0.5, 64, 1024)),
-            hidden=int(np.clip(16 * size**0.5, 8, 32)),
+            hidden=int(np.clip(10 * size, 8, 32)),
             learning_rate=0.006,
-            sparsity=0.85 * size ** (-0.1 if size < 1 else -0.4),
+            sparsity=0.95 * size ** (-0.05 if size < 1 else -0.5),
             decay=size**-0.5,
         )
 

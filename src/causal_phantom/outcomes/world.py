@@ -126,6 +126,8 @@ class World:
         # A confounder is strong when it moves both the outcome and the arm.
         features = space.standard(self.reference)
         outcome = self.model.parts(self.reference).untreated
+        if self.model.baseline:  # by the change, or the baseline would always come first
+            outcome = outcome - self.reference[self.model.baseline].to_numpy(float)
         arms = np.eye(len(self.study.arms))[self.study.arm_codes(self.reference)]
         features = (features - features.mean(0)) / np.maximum(features.std(0), 1e-9)
         strength = np.abs(outcome @ features) * np.linalg.norm(

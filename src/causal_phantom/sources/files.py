@@ -112,7 +112,7 @@ def _find_header(text: str) -> tuple[str, int]:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
         widths = Counter(len(row) for _, row in rows if any(row))
         width, agreeing = widths.most_common(1)[0] if widths else (0, 0)
-        fullest = max((sum(map(bool, row)) for _, row in rows), default=0)
+        fullest = max((sum(map(bool, row)) for _, row in rows if len(row) == width), default=0)
         header = next((i for i, (_, row) in enumerate(rows) if sum(map(bool, row)) > 0.7 * fullest), 0)
         options.append(((width > 1, agreeing, width), separator, rows[header - 1][0] if header else 0))
     return max(options)[1:]

@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from support import EFFECTS, toy_patients, toy_study
+
+from benchmarks import direct
+from causal_phantom.estimators.benchmark import EvaluationSettings, Trial, run_trials, score_estimators
+from causal_phantom.estimators.problem import Problem
+from causal_phantom.estimators.registry import ESTIMATORS, run_estimator
+from causal_phantom.outcomes.world import Draw
+
+PATIENTS = toy_patients(2000).rename(columns={"person": "patient_id"})
+STUDY = toy_study(PATIENTS)
+TRUTH = pd.DataFrame({"mu_none": np.zeros(2000), **{f"mu_{arm}": effect for arm, effect in EFFECTS.items()}})
+
+
+def problem(patients=PATIENTS):
+    return Problem(patients, STUDY.roles, STUDY.arms, seed=3)
+
+
+def estimates(name, given):
+    return [effect.estimate for effect in run_estimator(name, given)[0]]
+
+
+@pytest.fixture(scope="module")
+def shared():
+    return problem()
+
+
+@pytest.mark.parametrize("name", direct.ECONML)
+def test_econml_adapters_agree_with_direct_calls(name, shared):
+    np.testing.assert_allclose(estimates(name, shared), direct.econml_estimates(name, problem()), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", direct.DOWHY)
+def test_dowhy_adapters_agree_with_direct_calls(name, shared):
+    assert estimates(name, shared) == pytest.approx([direct.dowhy_estimates(problem(), code)[name] for code in (1, 2)])
+
+
+def test_regression_agrees_with_statsmodels(shared):
+    design = np.c_[shared.codes == 1, shared.codes == 2, np.ones(2000), shared.features[:, :-1]]  # one sex is the reference
+    expected = sm.OLS(shared.outcome, design).fit(cov_type="HC2")
+    found = run_estimator("regression", shared)[0][0]
+    assert (found.estimate, found.lower, found.upper) == pytest.approx((expected.params[0], *expected.conf_int()[0]))
+
+
+def test_all_but_the_crude_difference_find_the_effects_and_leave_the_table_alone():
+    patients = PATIENTS.copy()
+    judged = score_estimators(Draw(patients, TRUTH), STUDY, ESTIMATORS, {}, 0)
+    errors = (judged["estimate"] - judged["truth"]).abs().groupby(judged["estimator"]).max()
+    assert errors.drop("crude").max() < 1.2 < 3 < errors["crude"]
+    assert patients.equals(PATIENTS)
+
+
+def test_a_column_called_propensity_score_is_only_a_covariate():
+    assert estimates("weighting", problem(PATIENTS.assign(propensity_score=0.5))) == pytest.approx(estimates("weighting", problem()))
+
+
+def test_poor_overlap_is_counted_and_the_truth_follows_who_was_kept():
+    patients = PATIENTS.assign(drug=PATIENTS["drug"].mask(PATIENTS["age"] > 70, "alpha"))
+    truth = TRUTH.assign(mu_alpha=patients["age"].astype(float))
+    judged = score_estimators(Draw(patients, truth), STUDY, ["weighting", "stratification"], {}, 0)
+    weighting, stratification = judged[judged["arm"] == "alpha"].itertuples()
+    assert weighting.clipped > 0
+    assert weighting.truth == pytest.approx(patients["age"][patients["drug"] != "beta"].mean())
+    assert stratification.people < weighting.people
+    assert stratification.truth < weighting.truth - 3
+
+
+@pytest.mark.parametrize("name", ["causal_forest", "t_learner", "x_learner"])
+def test_individual_effects_follow_a_modifier(name):
+    old = PATIENTS["age"] >= 65
+    effect = run_estimator(name, problem(PATIENTS.assign(after=PATIENTS["after"] + 5 * (old & (PATIENTS["drug"] == "alpha")))))[0][0]
+    old = old.to_numpy() if effect.rows is None else old.to_numpy()[effect.rows]
+    assert effect.individual[old].mean() - effect.individual[~old].mean() == pytest.approx(5, abs=2)
+
+
+def test_a_failed_fit_is_shown_as_failed():
+    judged = score_estimators(Draw(PATIENTS[:40], TRUTH[:40]), STUDY, ["stratification", "crude"], {}, 0)
+    assert judged["failure"].notna().tolist() == judged["estimate"].isna().tolist() == [True, True, False, False]
+
+
+def test_finished_trials_are_not_run_again(tmp_path):
+    drawn = []
+
+    def trial(number):
+        return Trial("synthetic", "toy", number, 1.0, ["crude"], lambda: drawn.append(number) or Draw(PATIENTS, TRUTH))
+
+    run_trials([trial(1)], STUDY, EvaluationSettings(jobs=1), 0, tmp_path)
+    judged = run_trials([trial(1), trial(2), trial(3)], STUDY, EvaluationSettings(jobs=2), 0, tmp_path)
+    assert drawn == [1, 2, 3]
+    assert judged["replicate"].tolist() == [1, 1, 2, 2, 3, 3]

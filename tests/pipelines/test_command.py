@@ -1,0 +1,120 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from support import ROLES, phantom, run_synthesize, toy_patients
+
+from causal_phantom import load_release
+from causal_phantom.pipelines.nodes import modelling, releasing
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    path = tmp_path_factory.mktemp("input") / "toy.csv"
+    toy_patients(2500).to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="module")
+def first(table, tmp_path_factory):
+    out = tmp_path_factory.mktemp("first")
+    assert run_synthesize(table, out).exit_code == 0
+    return out
+
+
+def checksums(out):
+    return {name: digest for name, digest in load_release(out).manifest.checksums.items() if name.endswith((".csv", ".parquet"))}
+
+
+def test_an_interrupted_run_resumes_to_the_same_tables(table, first, tmp_path, monkeypatch):
+    def out_of_disk(*arguments):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("causal_phantom.release.writer.checksum", out_of_disk)
+        with pytest.raises(OSError, match="No space"):
+            run_synthesize(table, tmp_path)
+    assert not (tmp_path / "release").exists()
+    monkeypatch.setattr(modelling, "make_generator", None)  # neither may be needed again
+    monkeypatch.setattr(releasing, "run_audit", None)
+    assert run_synthesize(table, tmp_path).exit_code == 0
+    assert checksums(tmp_path) == checksums(first)
+
+
+def test_another_seed_gives_other_tables_and_counts_as_an_attempt(table, first, tmp_path):
+    assert run_synthesize(table, tmp_path, seed=2).exit_code == 0
+    assert set(checksums(tmp_path).values()).isdisjoint(checksums(first).values())
+    assert "This is attempt 1 " not in (tmp_path / "release/report.html").read_text()
+
+
+def test_a_release_is_never_overwritten(table, first):
+    before = {path: path.read_bytes() for path in first.rglob("*") if path.is_file()}
+    result = run_synthesize(table, first, seed=2)
+    assert (result.exit_code, "never overwritten" in result.output) == (2, True)
+    assert before == {path: path.read_bytes() for path in first.rglob("*") if path.is_file()}
+
+
+def test_a_blocked_run_exits_with_3_and_leaves_only_the_private_report(tmp_path):
+    toy_patients(260).to_csv(tmp_path / "small.csv", index=False)
+    result = run_synthesize(tmp_path / "small.csv", tmp_path / "out")
+    assert result.exit_code == 3
+    assert "Membership: inconclusive" in result.output
+    assert "Try: Use more patients" in result.output
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["private"]
+    assert json.loads((tmp_path / "out/private/audit.json").read_text())["verdict"] == "inconclusive"
+    assert "must not leave" in (tmp_path / "out/private/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("table.path=absent.csv", "'absent.csv' does not exist"),
+        ("table.roles.outcome=aftr", "no column 'aftr'. Did you mean 'after'?"),
+        ("table.roles.control=placebo", "control level 'placebo'"),
+        ("table.roles.drop=[after]", "more than one role"),
+        ("generator.epoks=3", "Unknown setting 'generator.epoks'"),
+        ("generator.name=gpt", "Unknown generator 'gpt'"),
+        ("generater.name=smote", "Unknown setting 'generater'"),
+        ("split.holdout_share=lots", "split.holdout_share"),
+        ("release.scenarios=[easy]", "Unknown scenario 'easy'"),
+        ("nonsense", "KEY=VALUE"),
+        ("table.include.old=age > 200", "empty after 'old'"),
+        ("table.include.untreated=drug = 'none'", "Only one arm"),
+        ("generator.learning_rate=10000", "diverged"),
+        ("scenario.effects={alpha: 1}", "no effect for the arm 'beta'"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_names_its_cause(table, tmp_path, setting, message):
+    result = run_synthesize(table, tmp_path, setting)
+    assert result.exit_code == 2
+    assert message in result.output
+    assert not (tmp_path / "release").exists()
+
+
+def test_criteria_opt_outs_and_a_yes_or_no_outcome_from_end_to_end(tmp_path):
+    people = toy_patients(4000)
+    people.assign(after=(people["after"] > 150).map({True: "yes", False: "no"})).to_csv(tmp_path / "toy.csv", index=False)
+    (tmp_path / "list.txt").write_text("\n".join(map(str, people["person"][:50])))
+    settings = ["table.exclude.heavy=weight > 95 and sex = 'male'", f"deidentify.opt_out={tmp_path}/list.txt"]
+    assert run_synthesize(tmp_path / "toy.csv", tmp_path, *settings).exit_code == 0
+    release = load_release(tmp_path)
+    assert release.patients.query("weight > 95 and sex == 'male'").empty
+    assert set(release.patients["after"]) == {"yes", "no"}
+    assert release.effects["risk_ratio"].between(0.3, 0.95).all()
+    assert pd.read_parquet(tmp_path / "private/cohort.parquet")["person"].astype(int).min() >= 1050
+
+
+def test_framingham_with_default_settings(real_data, tmp_path):
+    roles = "--id RANDID --treatment BPMEDS_2 --control 0 --baseline SYSBP --outcome SYSBP_2".split()
+    assert phantom("synthesize", real_data / "framingham_pairs.csv", *roles, "--out", tmp_path, "--seed", 0).exit_code == 0
+    release, real = load_release(tmp_path), pd.read_csv(real_data / "framingham_pairs.csv")
+    assert list(release.truth) == ["patient_id", "mu_0", "mu_1", "y_0", "y_1"]
+    assert release.patients["SYSBP_2"].agg(["mean", "std"]).tolist() == pytest.approx(real["SYSBP_2"].agg(["mean", "std"]).tolist(), abs=1.5)
+
+
+def test_help_and_a_missing_file_need_no_heavy_import():
+    code = "import sys, causal_phantom.cli; sys.exit('pandas' in sys.modules or 'torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    assert "'absent.csv' does not exist" in phantom("synthesize", "absent.csv", *ROLES, "--out", "unused").output
