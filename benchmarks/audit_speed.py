@@ -25,7 +25,10 @@ def _seconds(command: list[object], tables: list[pd.DataFrame]) -> float:
 
 
 def run() -> pd.DataFrame:
-    ours, referee = [Path(sys.executable).with_name("phantom"), "audit"], [sys.executable, data.SHARED / "tools/referee.py"]
+    ours, referee = (
+        [Path(sys.executable).with_name("phantom"), "audit"],
+        [sys.executable, data.SHARED / "tools/referee.py"],
+    )
     train, holdout = data.nhanes_split()
     people = data.parts(data.simulated_cohort(540_000, 0)[0], [1 / 3] * 3, 0)
     cases = {

@@ -51,7 +51,9 @@ def nhanes_cohort() -> tuple[pd.DataFrame, Study]:
 
 
 def hypertension(**changes: object) -> CohortSettings:
-    return CohortSettings.parse(yaml.safe_load((ROOT / "conf/base/parameters_cohort.yml").read_text())["cohort"] | changes)
+    return CohortSettings.parse(
+        yaml.safe_load((ROOT / "conf/base/parameters_cohort.yml").read_text())["cohort"] | changes
+    )
 
 
 def simulated_cohort(patients: int, seed: int) -> tuple[pd.DataFrame, Study]:

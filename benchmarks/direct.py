@@ -20,12 +20,16 @@ def dowhy_estimates(problem: Problem, code: int) -> dict[str, float]:
     rows = np.isin(problem.codes, [0, code])
     covariates = pd.DataFrame(problem.features[rows]).add_prefix("x")
     table = covariates.assign(t=problem.codes[rows] == code, y=problem.outcome[rows])
-    estimand = CausalModel(table, "t", "y", common_causes=list(covariates)).identify_effect(proceed_when_unidentifiable=True)
+    estimand = CausalModel(table, "t", "y", common_causes=list(covariates)).identify_effect(
+        proceed_when_unidentifiable=True
+    )
     estimates = {}
     for name in DOWHY:
         model = CausalModel(table.copy(), "t", "y", common_causes=list(covariates))
         settings = {"propensity_score_model": LogisticRegression(max_iter=1000)}
-        estimates[name] = model.estimate_effect(estimand, f"backdoor.propensity_score_{name}", method_params=settings).value
+        estimates[name] = model.estimate_effect(
+            estimand, f"backdoor.propensity_score_{name}", method_params=settings
+        ).value
     return estimates
 
 
@@ -33,7 +37,9 @@ def econml_estimates(name: str, problem: Problem) -> np.ndarray:
     y, t, x, seed = problem.outcome, problem.codes, problem.features, problem.seed
     if name.startswith("doubly_robust"):
         regression = forest(seed) if name.endswith("forest") else Ridge()
-        model = LinearDRLearner(model_propensity=logistic(), model_regression=regression, min_propensity=0.01, random_state=seed)
+        model = LinearDRLearner(
+            model_propensity=logistic(), model_regression=regression, min_propensity=0.01, random_state=seed
+        )
         return model.fit(y, t, W=x).const_marginal_ate().ravel()
     if name == "linear_dml":
         model = LinearDML(model_y=Ridge(), model_t=logistic(), discrete_treatment=True, random_state=seed)
@@ -44,10 +50,19 @@ def econml_estimates(name: str, problem: Problem) -> np.ndarray:
             rows = np.isin(t, [0, code])
             trees = {"n_estimators": 48, "min_samples_leaf": 20, "criterion": "het", "n_jobs": 1, "random_state": seed}
             model = CausalForestDML(model_y=Ridge(), model_t=logistic(), discrete_treatment=True, **trees)
-            model.fit(y[rows], t[rows] == code, X=x[rows][:, chosen], W=np.delete(x[rows], chosen, 1) if len(chosen) < x.shape[1] else None)
+            model.fit(
+                y[rows],
+                t[rows] == code,
+                X=x[rows][:, chosen],
+                W=np.delete(x[rows], chosen, 1) if len(chosen) < x.shape[1] else None,
+            )
             model.effect(x[rows][:, chosen])
             estimates.append(model.ate_.item())
         return np.array(estimates)
-    model = TLearner(models=booster(seed)) if name == "t_learner" else XLearner(models=booster(seed), propensity_model=logistic())
+    model = (
+        TLearner(models=booster(seed))
+        if name == "t_learner"
+        else XLearner(models=booster(seed), propensity_model=logistic())
+    )
     model.fit(y, t, X=x)
     return model.const_marginal_effect(x).mean(0).ravel()

@@ -35,10 +35,16 @@ def _cases() -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame, pd.DataFrame]]:
     for seed in range(20):
         yield "fresh people, NHANES", *data.parts(everyone, [1 / 3] * 3, seed)
         yield "fresh people, Framingham", *data.parts(data.framingham(), [1 / 3] * 3, seed)
-        yield "fresh people, 30 patients", *data.parts(everyone.sample(51, random_state=seed), [21 / 51, 9 / 51, 21 / 51], seed)
+        yield (
+            "fresh people, 30 patients",
+            *data.parts(everyone.sample(51, random_state=seed), [21 / 51, 9 / 51, 21 / 51], seed),
+        )
     for name in ("adsgan", "autoregressive"):
+        for seed in range(20):
+            first, second = data.parts(data.framingham(), [0.7, 0.3], seed)
+            yield f"{name}, Framingham", first, second, make_generator(name, seed).fit(first).sample(len(first))
         for seed in range(5):
-            yield name, train, holdout, make_generator(name, seed).fit(train).sample(len(train))
+            yield f"{name}, NHANES", train, holdout, make_generator(name, seed).fit(train).sample(len(train))
 
 
 def run() -> pd.DataFrame:

@@ -17,7 +17,11 @@ import pandas as pd
 from benchmarks import data
 
 SEEDS = (0, 1, 2)
-OURS = {"adsgan": ("adsgan", {}), "autoregressive": ("autoregressive", {}), "distant": ("adsgan", {"preset": "distant"})}
+OURS = {
+    "adsgan": ("adsgan", {}),
+    "autoregressive": ("autoregressive", {}),
+    "distant": ("adsgan", {"preset": "distant"}),
+}
 
 
 def _splits() -> Iterator[tuple[str, list[pd.DataFrame]]]:

@@ -22,10 +22,13 @@ def run() -> pd.DataFrame:
     for patients in (101_500, 1_015_000):  # about 57% of simulated people enter the cohort
         with tempfile.TemporaryDirectory() as folder:
             start = time.perf_counter()
-            child = subprocess.Popen([sys.executable, "-c", _RUN, folder, str(patients)], env=os.environ | {"XDG_CONFIG_HOME": folder})
-            peak = os.wait4(child.pid, 0)[2].ru_maxrss / 2**20
+            child = subprocess.Popen(
+                [sys.executable, "-c", _RUN, folder, str(patients)], env=os.environ | {"XDG_CONFIG_HOME": folder}
+            )
+            usage = os.wait4(child.pid, 0)[2]
             seconds = time.perf_counter() - start
             audit = json.loads(Path(folder, "private", "audit.json").read_text())
         size = audit["rows"]["train"] + audit["rows"]["holdout"]
-        rows.append({"cohort": size, "seconds": seconds, "peak_gib": peak, "verdict": audit["verdict"]})
+        used = {"seconds": seconds, "processor_seconds": usage.ru_utime + usage.ru_stime, "peak_gib": usage.ru_maxrss / 2**20}
+        rows.append({"cohort": size, **used, "verdict": audit["verdict"]})
     return pd.DataFrame(rows)

@@ -7,7 +7,9 @@ from support import run_synthesize, toy_patients
 
 from benchmarks.data import TABLES
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 

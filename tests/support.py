@@ -12,7 +12,8 @@ from causal_phantom.study import Study
 
 EFFECTS = {"alpha": -4.0, "beta": -9.0}
 ROLES = ["--treatment", "drug", "--control", "none", "--outcome", "after", "--baseline", "before", "--id", "person"]
-QUICK = ["generator.name=autoregressive", "generator.steps=150", "outcome.steps=150"]
+# Tests of the wiring must not hang on the gate's one-in-a-hundred false alarms; its own tests use the real limits.
+QUICK = ["generator.name=autoregressive", "generator.steps=150", "outcome.steps=150", "audit.limits.significance=0.00001"]
 
 
 def toy_patients(count, seed=0):
@@ -28,7 +29,9 @@ def toy_patients(count, seed=0):
         "age": age,
         "sex": rng.choice(["female", "male"], count),
         "diabetic": diabetic.astype(int),
-        "hba1c": np.where(rng.random(count) < np.where(diabetic, 0.9, 0.1), rng.normal(5.5 + 2 * diabetic, 0.5).round(1), np.nan),
+        "hba1c": np.where(
+            rng.random(count) < np.where(diabetic, 0.9, 0.1), rng.normal(5.5 + 2 * diabetic, 0.5).round(1), np.nan
+        ),
         "weight": rng.normal(80, 14, count).round(1),
         "before": before,
         "drug": drug,
@@ -44,7 +47,9 @@ def toy_study(table, **roles):
 
 def text_table(text, dates=()):
     """A table written as it looks, with | between the cells."""
-    table = pd.read_csv(io.StringIO(text.strip()), sep=r"\s*\|\s*", engine="python", dtype={"code": "str", "zip": "str"})
+    table = pd.read_csv(
+        io.StringIO(text.strip()), sep=r"\s*\|\s*", engine="python", dtype={"code": "str", "zip": "str"}
+    )
     return table.assign(**{name: pd.to_datetime(table[name]) for name in dates})
 
 

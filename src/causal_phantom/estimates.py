@@ -52,7 +52,8 @@ def effects_from_table(table: pd.DataFrame, arms: list[str], patient_ids: pd.Ser
     named = table["arm"].map(spellings).fillna(table["arm"].str.strip().str.casefold().map(spellings))
     if named.isna().any():
         raise InputError(
-            f"The estimates name an unknown arm, '{table['arm'][named.isna()].iloc[0]}'. The arms are: {', '.join(arms[1:])}."
+            f"The estimates name an unknown arm, '{table['arm'][named.isna()].iloc[0]}'. The arms are: "
+            f"{', '.join(arms[1:])}."
         )
     _refuse(
         (named == arms[0]) & (table["estimate"].fillna(0) != 0), f"'{arms[0]}' is the control, whose effect is zero"
@@ -67,7 +68,7 @@ def effects_from_table(table: pd.DataFrame, arms: list[str], patient_ids: pd.Ser
     effects = []
     for (arm, estimand), group in table.groupby(["arm", "estimand"], sort=False):
         average, single = group[group[PATIENT_ID].isna()], group[group[PATIENT_ID].notna()]
-        effect = Effect(str(arm), estimand=estimand)  # type: ignore[arg-type]
+        effect = Effect(str(arm), estimand=estimand)
         if len(single):
             rows = pd.Index(patient_ids).get_indexer(single[PATIENT_ID])
             _refuse(pd.Series(rows < 0, single.index), "no patient has this patient_id")

@@ -1,6 +1,6 @@
 """Column roles, and the base of every settings model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, Self
 
@@ -86,7 +86,7 @@ class Roles(Settings):
         return [column for column in columns if column not in others]
 
     def role_of(self, column: str) -> str:
-        groups = {
+        groups: dict[str, Sequence[str | None]] = {
             "treatment": [self.treatment],
             "outcome": [self.outcome],
             "identifier": [self.id, PATIENT_ID, *self.identifiers],

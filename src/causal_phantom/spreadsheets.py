@@ -16,4 +16,4 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers are left alone."""
     text = {name: _guarded(column.astype("str")) for name, column in table.items() if column.dtype.kind == "O"}
     header = _guarded(table.columns.to_series().astype("str")).tolist()
-    table.assign(**text).to_csv(path, index=False, header=header)  # type: ignore[arg-type]
+    table.assign(**text).to_csv(path, index=False, header=header)

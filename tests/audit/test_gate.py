@@ -53,7 +53,9 @@ def test_a_failed_measurement_blocks_and_quotes_no_value(monkeypatch):
 
 
 def test_a_gap_that_the_real_table_never_has_costs_no_measurement():
-    audit = run.run_audit(TRAIN, HOLDOUT, FRESH[:100].assign(before=FRESH["before"].mask(FRESH.index == 0)), AuditSettings(), 0)
+    audit = run.run_audit(
+        TRAIN, HOLDOUT, FRESH[:100].assign(before=FRESH["before"].mask(FRESH.index == 0)), AuditSettings(), 0
+    )
     assert audit.failures == {}
 
 
@@ -69,7 +71,9 @@ def test_the_truth_file_is_judged_too(memorised, expected):
     # Unregularised regression on 400 columns of noise fits its 700 members far too well.
     slopes = np.linalg.lstsq(train.filter(like="x"), train["after"])[0] * memorised
     truth = pd.DataFrame(dict.fromkeys(["mu_none", "mu_alpha", "mu_beta"], made.filter(like="x") @ slopes))
-    audit = run.run_audit(train, holdout, made, AuditSettings(), 0, toy_study(train, baseline=None), {"truth file": truth})
+    audit = run.run_audit(
+        train, holdout, made, AuditSettings(), 0, toy_study(train, baseline=None), {"truth file": truth}
+    )
     assert audit.verdict == expected
     assert (audit.privacy.truth_file[0].auc.value > 0.65) is memorised
 

@@ -25,7 +25,14 @@ def prepare(train, holdout, synthetic):
 
 def sample(count, seed):
     rng = np.random.default_rng(seed)
-    return pd.DataFrame({"x": rng.normal(size=count), "y": rng.random(count), "z": rng.normal(size=count), "flag": (rng.random(count) < 0.2) * 1})
+    return pd.DataFrame(
+        {
+            "x": rng.normal(size=count),
+            "y": rng.random(count),
+            "z": rng.normal(size=count),
+            "flag": (rng.random(count) < 0.2) * 1,
+        }
+    )
 
 
 TRAIN, HOLDOUT, MADE = sample(150, 0), sample(150, 1), sample(150, 2)
@@ -53,7 +60,9 @@ def test_distance_uses_the_real_range():
 
 def test_wasserstein():
     costs = cdist(S, H)
-    assert resemblance.transport(TABLES, np.random.default_rng(0)).synthetic == pytest.approx(costs[linear_sum_assignment(costs)].mean())
+    assert resemblance.transport(TABLES, np.random.default_rng(0)).synthetic == pytest.approx(
+        costs[linear_sum_assignment(costs)].mean()
+    )
     annual = np.random.default_rng(0).gamma(2, 4000, (50, 1))
     assert wasserstein(annual, annual + 1000) == pytest.approx(1000)
 
@@ -155,7 +164,9 @@ def test_identity_disclosure_by_hand():
 def test_marginals_share_one_vocabulary():
     real, made = pd.DataFrame({"drug": list("AB") * 10}), pd.DataFrame({"drug": list("BC") * 10})
     assert resemblance.marginals(prepare(real, real, made))["drug"].synthetic == 0.5
-    assert resemblance.marginals(TABLES)["x"].synthetic == pytest.approx(stats.ks_2samp(MADE["x"], HOLDOUT["x"]).statistic)
+    assert resemblance.marginals(TABLES)["x"].synthetic == pytest.approx(
+        stats.ks_2samp(MADE["x"], HOLDOUT["x"]).statistic
+    )
 
 
 def test_missingness_patterns():
@@ -186,6 +197,12 @@ def test_arm_shares_balance_and_propensities():
     found = assignment(prepare(real, real, randomised), toy_study(real))
     treated, control = (real["age"][real["drug"] == arm] for arm in ("beta", "none"))
     assert found.real["beta"].share == len(treated) / 3000
-    assert found.real["beta"].balance[0] == pytest.approx((treated.mean() - control.mean()) / np.sqrt((treated.var() + control.var()) / 2), abs=0.01)
-    apart = {side: profiles["none"].propensity_inside[2] - profiles["none"].propensity_outside[2] for side, profiles in found if side != "balance_correlation"}
+    assert found.real["beta"].balance[0] == pytest.approx(
+        (treated.mean() - control.mean()) / np.sqrt((treated.var() + control.var()) / 2), abs=0.01
+    )
+    apart = {
+        side: profiles["none"].propensity_inside[2] - profiles["none"].propensity_outside[2]
+        for side, profiles in found
+        if side != "balance_correlation"
+    }
     assert apart["real"] > 0.15 > 0.02 > apart["synthetic"]

@@ -21,18 +21,34 @@ def build(tmp_path):
         table = pd.DataFrame(rows, columns=["patient_id", "day", "code", "value"])
         return table.assign(date=DAY_ZERO + pd.to_timedelta(table["day"], "D")).astype({"value": float})
 
-    def build(count, diagnoses=(), fills=(), labs=(), patients=None, start="2018-01-01", own_readings=(), opted_out=(), **settings):
+    def build(
+        count,
+        diagnoses=(),
+        fills=(),
+        labs=(),
+        patients=None,
+        start="2018-01-01",
+        own_readings=(),
+        opted_out=(),
+        **settings,
+    ):
         ids = range(1, count + 1)
         usual = [(i, day, SBP, 150 - day / 9) for i in ids if i not in own_readings for day in (0, 90)]
         tables = {
-            "patients": pd.DataFrame({"patient_id": ids, "birth_date": pd.Timestamp("1960-06-01")}) if patients is None else patients,
-            "enrolment": pd.DataFrame({"patient_id": ids, "start": pd.to_datetime(start), "end": pd.Timestamp("2022-01-01")}),
+            "patients": pd.DataFrame({"patient_id": ids, "birth_date": pd.Timestamp("1960-06-01")})
+            if patients is None
+            else patients,
+            "enrolment": pd.DataFrame(
+                {"patient_id": ids, "start": pd.to_datetime(start), "end": pd.Timestamp("2022-01-01")}
+            ),
             "diagnoses": events([*((i, 0, "I10", None) for i in ids), *((*row, None) for row in diagnoses)]),
             "fills": events([(1, 0, "aspirin", None), *((*row, None) for row in fills)]),
             "labs": events([*usual, *labs]),
         }
         write_tables([tables], tmp_path)
-        cohort, build.study = cohort_from_events(open_events(tmp_path), hypertension(**{"entry": "first_event"} | settings), "test", opted_out)
+        cohort, build.study = cohort_from_events(
+            open_events(tmp_path), hypertension(**{"entry": "first_event"} | settings), "test", opted_out
+        )
         assert cohort["patient_id"].is_unique
         return cohort.set_index("patient_id")
 
@@ -72,13 +88,24 @@ def test_baseline_is_the_last_reading_and_follow_up_the_nearest_to_day_90(build)
 
 def test_day_0_is_a_covariate_and_day_1_is_not(build):
     days = {1: -1, 2: 0, 3: 1}
-    cohort = build(3, diagnoses=[(i, day, "E119") for i, day in days.items()], labs=[(i, day, "2160-0", 1.5) for i, day in days.items()])
+    cohort = build(
+        3,
+        diagnoses=[(i, day, "E119") for i, day in days.items()],
+        labs=[(i, day, "2160-0", 1.5) for i, day in days.items()],
+    )
     assert cohort["diabetes"].tolist() == [1, 1, 0]
     assert cohort["creatinine"].notna().tolist() == [True, True, False]
 
 
 def test_exclusions_are_counted_in_order(build):
-    diagnoses = [(1, -5, "C50.9"), (2, 5, "C50.9"), (3, -280, "O10"), (4, -281, "O10"), (5, 0, "G30.1"), (1, 0, "G30.1")]
+    diagnoses = [
+        (1, -5, "C50.9"),
+        (2, 5, "C50.9"),
+        (3, -280, "O10"),
+        (4, -281, "O10"),
+        (5, 0, "G30.1"),
+        (1, 0, "G30.1"),
+    ]
     assert build(5, diagnoses).index.tolist() == [2, 4]
     removed = {step.step: step.removed for step in build.study.attrition if step.removed}
     assert removed == {"No cancer": 1, "No dementia": 1, "No pregnancy": 1}
@@ -109,7 +136,14 @@ def test_the_reading_rule_admits_prevalent_users_with_their_prior_drug(build):
 
 
 def test_charlson_follows_its_hierarchy(build):
-    diagnoses = [(1, -9, "E11.9"), (1, -9, "E11.22"), (2, -9, "I21.0"), (2, -8, "I22"), (2, -9, "K74.6"), (2, -9, "K72.1")]
+    diagnoses = [
+        (1, -9, "E11.9"),
+        (1, -9, "E11.22"),
+        (2, -9, "I21.0"),
+        (2, -8, "I22"),
+        (2, -9, "K74.6"),
+        (2, -9, "K72.1"),
+    ]
     assert build(3, diagnoses)["charlson_index"].tolist() == [2, 4, 0]
 
 

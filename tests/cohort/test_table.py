@@ -38,7 +38,13 @@ def test_a_repeated_row_counts_once_and_a_conflicting_one_stops_the_run():
 
 @pytest.mark.parametrize(
     ("condition", "message"),
-    [("agee > 3", "agee"), ("age + 1", "true-or-false"), ("age >", "Cannot read"), ("sex::int > 1", "types"), ("age > 200", "empty")],
+    [
+        ("agee > 3", "agee"),
+        ("age + 1", "true-or-false"),
+        ("age >", "Cannot read"),
+        ("sex::int > 1", "types"),
+        ("age > 200", "empty"),
+    ],
 )
 def test_a_bad_criterion_is_explained_without_a_value(condition, message):
     with pytest.raises(InputError, match=message) as raised:

@@ -13,11 +13,17 @@ START = pd.Timestamp("2020-01-06 08:00")
 def source():
     ids, people = [f"P{i}" for i in range(N)], np.arange(N)
     born = pd.to_datetime(["2010-01-01", "1920-01-01", *["1970-06-01"] * (N - 2)])
-    visits = pd.DataFrame({"patient_id": ids, "visit_id": people + 7000, "admitted": START + pd.to_timedelta(7 * people, "D")})
+    visits = pd.DataFrame(
+        {"patient_id": ids, "visit_id": people + 7000, "admitted": START + pd.to_timedelta(7 * people, "D")}
+    )
     claims = visits.assign(code="I10", date=visits["admitted"] + pd.Timedelta(minutes=90), value=people + 0.5)
-    claims = pd.concat([claims, claims[[5 == i for i in people]].sample(50, replace=True).assign(code="A81.81")], ignore_index=True)
+    claims = pd.concat(
+        [claims, claims[[i == 5 for i in people]].sample(50, replace=True).assign(code="A81.81")], ignore_index=True
+    )
     return {
-        "patients": pd.DataFrame({"patient_id": ids, "surname": [f"Quill{i}" for i in people], "birth_date": born, "zip": "02139"}),
+        "patients": pd.DataFrame(
+            {"patient_id": ids, "surname": [f"Quill{i}" for i in people], "birth_date": born, "zip": "02139"}
+        ),
         "visits": visits,
         "claims": claims.drop(columns="admitted"),
     }

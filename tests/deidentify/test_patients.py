@@ -15,7 +15,9 @@ SERIAL = rng.permutation(N)
 
 
 def run(table, **settings):
-    return deidentify_patients(table, toy_study(table, id="person"), DeidentifySettings(**settings), np.random.default_rng(0))
+    return deidentify_patients(
+        table, toy_study(table, id="person"), DeidentifySettings(**settings), np.random.default_rng(0)
+    )
 
 
 def decision(study, name):
@@ -59,7 +61,8 @@ def test_identifiers_are_found_by_content(kind):
 
 @pytest.mark.parametrize(
     "name",
-    "LastName first_name City home_phone FAX email SSN MRN member_id account_no licence_plate device_serial url ip fingerprint photo DOB".split(),
+    "LastName first_name City home_phone FAX email SSN MRN member_id account_no licence_plate device_serial "
+    "url ip fingerprint photo DOB".split(),
 )
 def test_identifiers_are_found_by_name(name):
     assert name in find_identifiers(pd.DataFrame({name: [f"v{i % 150}" for i in range(3000)]}), ())
@@ -105,8 +108,12 @@ def test_children_leave_and_the_oldest_are_pooled_or_removed():
 
 @pytest.fixture
 def dated():
-    admitted = pd.Timestamp("2020-01-04 23:30") + pd.to_timedelta(np.arange(N) * 2, "D")  # the first is a Saturday night
-    return toy_patients(N).assign(admitted=admitted, left=(admitted + pd.Timedelta(hours=34)).strftime("%Y-%m-%d %H:%M"))
+    admitted = pd.Timestamp("2020-01-04 23:30") + pd.to_timedelta(
+        np.arange(N) * 2, "D"
+    )  # the first is a Saturday night
+    return toy_patients(N).assign(
+        admitted=admitted, left=(admitted + pd.Timedelta(hours=34)).strftime("%Y-%m-%d %H:%M")
+    )
 
 
 def test_times_become_minutes_from_the_anchor_with_flags(dated):
@@ -147,7 +154,9 @@ def test_no_zip_code_can_be_told_from_its_area_statistics():
 
 
 def test_rare_concepts_lose_the_code_or_the_patient():
-    table = toy_patients(N).assign(illness=["kuru"] * 10 + ["gout"] * 11 + ["flu"] * (N - 21), has_kuru=[1] * 10 + [0] * (N - 10))
+    table = toy_patients(N).assign(
+        illness=["kuru"] * 10 + ["gout"] * 11 + ["flu"] * (N - 21), has_kuru=[1] * 10 + [0] * (N - 10)
+    )
     cleaned, study = run(table)
     assert cleaned["illness"].value_counts().to_dict() == {"flu": N - 21, "gout": 11, "Other": 10}
     assert decision(study, "Rare concepts").unnamed == ["has_kuru"]

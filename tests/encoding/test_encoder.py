@@ -58,7 +58,10 @@ def test_a_marginal_stays_on_its_grid_and_inside_the_eleventh_values(steps, step
     values, rng = np.round(np.array(steps) * step, 2), np.random.default_rng(0)
     marginal = Marginal.fit(values, Grid.of(values))
     drawn = marginal.values(np.linspace(-6, 6, 200))
-    assert np.sort(values)[10] <= drawn.min() <= drawn.max() <= np.sort(values)[-11] or len(set(np.round(values % step, 6))) > 1
+    assert (
+        np.sort(values)[10] <= drawn.min() <= drawn.max() <= np.sort(values)[-11]
+        or len(set(np.round(values % step, 6))) > 1
+    )
     np.testing.assert_allclose(drawn / step, np.rint(drawn / step), atol=1e-6)
     assert (np.diff(drawn) >= 0).all()
     assert np.isfinite(marginal.scores(values, rng)).all()
@@ -90,7 +93,9 @@ def test_rare_levels_tails_and_digits_never_come_out(rng):
 def test_derived_columns_keep_their_formula(rng):
     a, b, c = (rng.normal(mean, mean / 8, N).round() for mean in (120, 50, 90))
     d = rng.normal(40, 5, N).round(1)
-    table = pd.DataFrame({"a": a, "b": b, "total": a + b, "c": c, "d": d, "ratio": (10 * d / c).round(2), "alone": rng.normal(size=N)})
+    table = pd.DataFrame(
+        {"a": a, "b": b, "total": a + b, "c": c, "d": d, "ratio": (10 * d / c).round(2), "alone": rng.normal(size=N)}
+    )
     made, encoder = from_noise(table, rng)
     assert len(encoder.relations) == 2
     assert (made["a"] + made["b"] == made["total"]).all()
@@ -99,7 +104,13 @@ def test_derived_columns_keep_their_formula(rng):
 
 def test_columns_fixed_by_one_key_or_by_several_together_stay_so(rng):
     area = rng.integers(0, 60, N)
-    table = pd.DataFrame({"income": 1000.0 * np.minimum(area, 55), "poverty": np.maximum(area, 5) / 100, "region": (area // 20).astype(str)})
+    table = pd.DataFrame(
+        {
+            "income": 1000.0 * np.minimum(area, 55),
+            "poverty": np.maximum(area, 5) / 100,
+            "region": (area // 20).astype(str),
+        }
+    )
     made, _ = from_noise(table, rng)
     assert set(made.itertuples(index=False)) == set(table.itertuples(index=False))
 

@@ -39,7 +39,9 @@ def test_dowhy_adapters_agree_with_direct_calls(name, shared):
 
 
 def test_regression_agrees_with_statsmodels(shared):
-    design = np.c_[shared.codes == 1, shared.codes == 2, np.ones(2000), shared.features[:, :-1]]  # one sex is the reference
+    design = np.c_[
+        shared.codes == 1, shared.codes == 2, np.ones(2000), shared.features[:, :-1]
+    ]  # one sex is the reference
     expected = sm.OLS(shared.outcome, design).fit(cov_type="HC2")
     found = run_estimator("regression", shared)[0][0]
     assert (found.estimate, found.lower, found.upper) == pytest.approx((expected.params[0], *expected.conf_int()[0]))
@@ -54,7 +56,9 @@ def test_all_but_the_crude_difference_find_the_effects_and_leave_the_table_alone
 
 
 def test_a_column_called_propensity_score_is_only_a_covariate():
-    assert estimates("weighting", problem(PATIENTS.assign(propensity_score=0.5))) == pytest.approx(estimates("weighting", problem()))
+    assert estimates("weighting", problem(PATIENTS.assign(propensity_score=0.5))) == pytest.approx(
+        estimates("weighting", problem())
+    )
 
 
 def test_poor_overlap_is_counted_and_the_truth_follows_who_was_kept():
@@ -71,7 +75,9 @@ def test_poor_overlap_is_counted_and_the_truth_follows_who_was_kept():
 @pytest.mark.parametrize("name", ["causal_forest", "t_learner", "x_learner"])
 def test_individual_effects_follow_a_modifier(name):
     old = PATIENTS["age"] >= 65
-    effect = run_estimator(name, problem(PATIENTS.assign(after=PATIENTS["after"] + 5 * (old & (PATIENTS["drug"] == "alpha")))))[0][0]
+    effect = run_estimator(
+        name, problem(PATIENTS.assign(after=PATIENTS["after"] + 5 * (old & (PATIENTS["drug"] == "alpha"))))
+    )[0][0]
     old = old.to_numpy() if effect.rows is None else old.to_numpy()[effect.rows]
     assert effect.individual[old].mean() - effect.individual[~old].mean() == pytest.approx(5, abs=2)
 

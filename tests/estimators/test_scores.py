@@ -17,7 +17,15 @@ def scores(*parts):
 
 def test_scores_by_hand():
     found = scores(judged([1.0, 2, 3], [1.0, 4, 3], lower=[0, 3, 2], upper=[2, 5, 7]))
-    expected = {"bias": 2 / 3, "rmse": (4 / 3) ** 0.5, "coverage": 2 / 3, "width": 3, "r2": -1, "spearman": 0.5, "kendall": 1 / 3}
+    expected = {
+        "bias": 2 / 3,
+        "rmse": (4 / 3) ** 0.5,
+        "coverage": 2 / 3,
+        "width": 3,
+        "r2": -1,
+        "spearman": 0.5,
+        "kendall": 1 / 3,
+    }
     assert found[list(expected)].to_dict() == pytest.approx(expected)
     assert found["pearson"] == pytest.approx(2 / np.sqrt(2 * 14 / 3))
     assert np.isnan(found["bias_se"])
@@ -25,7 +33,9 @@ def test_scores_by_hand():
 
 def test_monte_carlo_errors_by_hand():
     found = scores(judged([0.0], [1.0], 1), judged([0.0], [3.0], 2))
-    assert (found["bias"], found["bias_se"], found["rmse"], found["rmse_se"]) == pytest.approx((2, 1, 5**0.5, 4 / (2 * 5**0.5)))
+    assert (found["bias"], found["bias_se"], found["rmse"], found["rmse_se"]) == pytest.approx(
+        (2, 1, 5**0.5, 4 / (2 * 5**0.5))
+    )
 
 
 @pytest.mark.parametrize("truth", [[1.0], [0.0, 1e-15, 0.0]])

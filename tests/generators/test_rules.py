@@ -26,7 +26,11 @@ def table():
 @pytest.fixture(scope="module", params=["adsgan", "autoregressive"])
 def made(request, table):
     # Hardly trained, so that only the rules can be what keeps the rows lawful.
-    return make_generator(request.param, 0, steps=10, rules=["weight < 100 or sex = 'male'"]).fit(table, ROLES).sample(10_000)
+    return (
+        make_generator(request.param, 0, steps=10, rules=["weight < 100 or sex = 'male'"])
+        .fit(table, ROLES)
+        .sample(10_000)
+    )
 
 
 def test_inferred_and_declared_rules_hold_in_every_row(made):

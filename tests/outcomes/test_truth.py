@@ -58,7 +58,11 @@ def test_y_averages_to_mu_for_every_patient_and_arm(world, scenario):
 
 def test_mu_depends_on_the_released_covariates_alone(world):
     patients, truth = draw(world)
-    shuffled = patients.sample(frac=1, random_state=0)[:500].assign(drug="beta", refills=9).drop(columns=["after", "patient_id"])
+    shuffled = (
+        patients.sample(frac=1, random_state=0)[:500]
+        .assign(drug="beta", refills=9)
+        .drop(columns=["after", "patient_id"])
+    )
     again = world.draw(shuffled, Scenario(), np.random.default_rng(5)).truth
     np.testing.assert_allclose(again.filter(like="mu_"), truth.filter(like="mu_").loc[shuffled.index], rtol=1e-12)
 
@@ -102,7 +106,13 @@ def test_propensities_are_the_true_chances_and_follow_their_dials(world):
     fifths = pd.qcut(truth["propensity_none"], 5)
     assert ((patients["drug"] == "none") - truth["propensity_none"]).groupby(fifths).mean().abs().max() < 0.05
     assert "refills" not in patients
-    assert chances(confounding=0).std() < 1e-12 < chances(overlap=0.5).std() < chances().std() < chances(confounding=2).std()
+    assert (
+        chances(confounding=0).std()
+        < 1e-12
+        < chances(overlap=0.5).std()
+        < chances().std()
+        < chances(confounding=2).std()
+    )
     assert chances(confounding=2).mean() == pytest.approx(chances().mean(), abs=1e-3)
 
 
@@ -118,9 +128,14 @@ def test_the_crude_difference_is_biased_only_under_confounding_and_true_weights_
     for seed in range(60):
         for name, confounding in (("randomised", 0), ("crude", 1)):
             patients, truth = draw(world, seed, 1500, assignment="model", confounding=confounding)
-            errors[name].append(crude(Problem(patients, world.study.roles, ARMS), 1).estimate - effect(truth, "alpha").mean())
+            errors[name].append(
+                crude(Problem(patients, world.study.roles, ARMS), 1).estimate - effect(truth, "alpha").mean()
+            )
         change = patients["after"] - patients["before"]
-        means = [np.average(change, weights=(patients["drug"] == arm) / truth[f"propensity_{arm}"]) for arm in ("alpha", "none")]
+        means = [
+            np.average(change, weights=(patients["drug"] == arm) / truth[f"propensity_{arm}"])
+            for arm in ("alpha", "none")
+        ]
         errors["weighted"].append(means[0] - means[1] - effect(truth, "alpha").mean())
     z = pd.DataFrame(errors).mean() / pd.DataFrame(errors).sem()
     assert z[["randomised", "weighted"]].abs().max() < 3

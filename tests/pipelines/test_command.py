@@ -25,7 +25,11 @@ def first(table, tmp_path_factory):
 
 
 def checksums(out):
-    return {name: digest for name, digest in load_release(out).manifest.checksums.items() if name.endswith((".csv", ".parquet"))}
+    return {
+        name: digest
+        for name, digest in load_release(out).manifest.checksums.items()
+        if name.endswith((".csv", ".parquet"))
+    }
 
 
 def test_an_interrupted_run_resumes_to_the_same_tables(table, first, tmp_path, monkeypatch):
@@ -95,7 +99,9 @@ def test_a_mistake_exits_with_2_and_names_its_cause(table, tmp_path, setting, me
 
 def test_criteria_opt_outs_and_a_yes_or_no_outcome_from_end_to_end(tmp_path):
     people = toy_patients(4000)
-    people.assign(after=(people["after"] > 150).map({True: "yes", False: "no"})).to_csv(tmp_path / "toy.csv", index=False)
+    people.assign(after=(people["after"] > 150).map({True: "yes", False: "no"})).to_csv(
+        tmp_path / "toy.csv", index=False
+    )
     (tmp_path / "list.txt").write_text("\n".join(map(str, people["person"][:50])))
     settings = ["table.exclude.heavy=weight > 95 and sex = 'male'", f"deidentify.opt_out={tmp_path}/list.txt"]
     assert run_synthesize(tmp_path / "toy.csv", tmp_path, *settings).exit_code == 0
@@ -108,10 +114,14 @@ def test_criteria_opt_outs_and_a_yes_or_no_outcome_from_end_to_end(tmp_path):
 
 def test_framingham_with_default_settings(real_data, tmp_path):
     roles = "--id RANDID --treatment BPMEDS_2 --control 0 --baseline SYSBP --outcome SYSBP_2".split()
-    assert phantom("synthesize", real_data / "framingham_pairs.csv", *roles, "--out", tmp_path, "--seed", 0).exit_code == 0
+    assert (
+        phantom("synthesize", real_data / "framingham_pairs.csv", *roles, "--out", tmp_path, "--seed", 0).exit_code == 0
+    )
     release, real = load_release(tmp_path), pd.read_csv(real_data / "framingham_pairs.csv")
     assert list(release.truth) == ["patient_id", "mu_0", "mu_1", "y_0", "y_1"]
-    assert release.patients["SYSBP_2"].agg(["mean", "std"]).tolist() == pytest.approx(real["SYSBP_2"].agg(["mean", "std"]).tolist(), abs=1.5)
+    assert release.patients["SYSBP_2"].agg(["mean", "std"]).tolist() == pytest.approx(
+        real["SYSBP_2"].agg(["mean", "std"]).tolist(), abs=1.5
+    )
 
 
 def test_help_and_a_missing_file_need_no_heavy_import():

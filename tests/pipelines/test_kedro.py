@@ -21,9 +21,14 @@ LOCAL = {
     "simulator": {"patients": 7000},
     "generator": {"steps": 100},
     "outcome": {"steps": 100},
+    "audit": {"limits": {"significance": 0.00001}},
     "evaluation": {"estimators": ["regression"], "sweep": [], "jobs": 1},
 }
-CATALOG = {name: entry for name, entry in yaml.safe_load((ROOT / "conf/base/catalog.yml").read_text()).items() if name[0] != "_"}
+CATALOG = {
+    name: entry
+    for name, entry in yaml.safe_load((ROOT / "conf/base/catalog.yml").read_text()).items()
+    if name[0] != "_"
+}
 
 
 def kedro(project, *arguments, status=0):
@@ -69,7 +74,9 @@ def test_overriding_one_key_keeps_its_siblings(project):
 
 def test_a_downstream_pipeline_builds_on_one_run_and_never_mixes(project):
     first = runs(project)[0]
-    assert f"builds on run {first['id']}" in kedro(project, "run", "--pipelines=outcomes", "--params", "scenario.effect_scale=3")
+    assert f"builds on run {first['id']}" in kedro(
+        project, "run", "--pipelines=outcomes", "--params", "scenario.effect_scale=3"
+    )
     second = runs(project)[-1]
     assert "audit" not in second["versions"]  # the first run's audit is not about these outcomes
     truths = []
@@ -85,7 +92,9 @@ def test_a_failure_is_a_short_message_and_resumes_only_unchanged(project):
     assert "The cohort is empty" in output
     assert "Traceback" not in output
     resume = f"run.resume={runs(project)[-1]['id']}"
-    assert "have changed" in kedro(project, "run", "--pipelines=source,cohort", "--only-missing-outputs", "--params", resume, status=2)
+    assert "have changed" in kedro(
+        project, "run", "--pipelines=source,cohort", "--only-missing-outputs", "--params", resume, status=2
+    )
 
 
 def test_event_tables_are_deidentified_and_stay_private(project):
@@ -117,7 +126,9 @@ def test_every_parameter_is_used_and_conf_shows_the_codes_defaults():
     written = {}
     for path in (ROOT / "conf/base").glob("parameters*.yml"):
         written |= yaml.safe_load(path.read_text())
-    read = {name.removeprefix("params:") for pipeline in pipelines().values() for name in pipeline.inputs() if ":" in name}
+    read = {
+        name.removeprefix("params:") for pipeline in pipelines().values() for name in pipeline.inputs() if ":" in name
+    }
     assert set(written) == set(Parameters.model_fields) == read | {"seed"}
     required = {key: written[key] for key in ("cohort", "scenarios")} | {"generator": {"rules": []}}
     assert Parameters.parse(written) == Parameters.parse(required)

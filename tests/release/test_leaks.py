@@ -30,8 +30,17 @@ def run(tmp_path_factory):
         **{SCRIPT: rng.normal(-5, 1, N).round(2)},
     )
     table.to_csv(folder / "table.csv", index=False)
-    command = [Path(sys.executable).with_name("phantom"), "synthesize", folder / "table.csv", *ROLES, "--out", folder / "out"]
-    done = subprocess.run([*command, "--seed", "1234567890123", *as_options(*QUICK)], capture_output=True, text=True, check=True)
+    command = [
+        Path(sys.executable).with_name("phantom"),
+        "synthesize",
+        folder / "table.csv",
+        *ROLES,
+        "--out",
+        folder / "out",
+    ]
+    done = subprocess.run(
+        [*command, "--seed", "1234567890123", *as_options(*QUICK)], capture_output=True, text=True, check=True
+    )
     return folder / "out", done.stdout + done.stderr
 
 
@@ -51,7 +60,9 @@ def test_nothing_planted_is_in_the_release_or_the_log(run):
     out, log = run
     assert planted_in(readable(out / "private/cohort.parquet") + readable(out / "private/run.json")) == PLANTED
     assert planted_in(log) == []
-    assert {path.name: planted_in(readable(path)) for path in (out / "release").iterdir() if planted_in(readable(path))} == {}
+    assert {
+        path.name: planted_in(readable(path)) for path in (out / "release").iterdir() if planted_in(readable(path))
+    } == {}
     assert "contact" in log
     assert "Warning" not in log
 

@@ -18,11 +18,26 @@ def release(toy_run):
 
 def test_the_folders_hold_what_the_format_promises(toy_run, release):
     tables = {"patients.parquet", "patients.csv", "truth.parquet", "effects.csv"}
-    assert {path.name for path in release.folder.iterdir()} == tables | {"report.html", "DATASHEET.md", "manifest.json", "scenarios"}
+    assert {path.name for path in release.folder.iterdir()} == tables | {
+        "report.html",
+        "DATASHEET.md",
+        "manifest.json",
+        "scenarios",
+    }
     assert {path.name for path in (release.folder / "scenarios/confounded/2").iterdir()} == tables
     private = {path.name for path in (toy_run / "private").iterdir()}
     assert private >= {"report.html", "audit.json", "attrition.csv", "effects.csv", "cohort.parquet", "run.json"}
-    assert list(release.patients) == ["patient_id", "age", "sex", "diabetic", "hba1c", "weight", "before", "drug", "after"]
+    assert list(release.patients) == [
+        "patient_id",
+        "age",
+        "sex",
+        "diabetic",
+        "hba1c",
+        "weight",
+        "before",
+        "drug",
+        "after",
+    ]
     assert release.adjustment_set == ["age", "sex", "diabetic", "hba1c", "weight", "before"]
     manifest = (release.folder / "manifest.json").read_text()
     assert "seed" not in manifest
@@ -31,7 +46,10 @@ def test_the_folders_hold_what_the_format_promises(toy_run, release):
 
 def test_the_truth_on_disk_is_exact_in_every_replicate(release):
     for replicate in (release, *release.replicates()):
-        patients, truth = pd.read_csv(replicate.folder / "patients.csv"), pd.read_parquet(replicate.folder / "truth.parquet")
+        patients, truth = (
+            pd.read_csv(replicate.folder / "patients.csv"),
+            pd.read_parquet(replicate.folder / "truth.parquet"),
+        )
         assert patients["after"].tolist() == [truth[f"y_{arm}"][row] for row, arm in enumerate(patients["drug"])]
         for arm, ate, att, n in pd.read_csv(replicate.folder / "effects.csv").itertuples(index=False):
             effects, treated = truth[f"mu_{arm}"] - truth["mu_none"], patients["drug"] == arm
@@ -41,27 +59,43 @@ def test_the_truth_on_disk_is_exact_in_every_replicate(release):
 
 def test_replicates_are_new_patients_and_the_gate_saw_them_all(toy_run, release):
     assert len({tuple(replicate.patients["weight"]) for replicate in release.replicates()}) == 4
-    assert json.loads((toy_run / "private/audit.json").read_text())["rows"]["synthetic"] == len(release.patients) + 4 * 300
+    assert (
+        json.loads((toy_run / "private/audit.json").read_text())["rows"]["synthetic"] == len(release.patients) + 4 * 300
+    )
     hidden = release.replicate("hidden_confounding", 1)
-    assert set(release.adjustment_set) - set(hidden.patients) == set(release.adjustment_set) - set(hidden.adjustment_set) == {"age", "diabetic"}
+    assert (
+        set(release.adjustment_set) - set(hidden.patients)
+        == set(release.adjustment_set) - set(hidden.adjustment_set)
+        == {"age", "diabetic"}
+    )
 
 
 def test_scoring_in_python(release):
     effects = release.effects
-    found = release.score(effects.assign(estimate=effects["ate"] + 1, lower=effects["ate"] - 1, upper=effects["ate"] + 3)).iloc[0]
+    found = release.score(
+        effects.assign(estimate=effects["ate"] + 1, lower=effects["ate"] - 1, upper=effects["ate"] + 3)
+    ).iloc[0]
     assert found[["bias", "rmse", "coverage", "width", "pearson"]].tolist() == pytest.approx([1, 1, 1, 4, 1])
     assert release.score(dict(zip(effects["arm"], effects["ate"], strict=True)))["rmse"].item() == pytest.approx(0)
 
 
 def test_effects_for_single_patients_give_pehe(release):
     errors = np.resize([2, -2], 100)
-    rows = [{"arm": arm, "patient_id": i + 1, "estimate": ate + errors[i]} for arm, ate in release.effects[["arm", "ate"]].to_numpy() for i in range(100)]
+    rows = [
+        {"arm": arm, "patient_id": i + 1, "estimate": ate + errors[i]}
+        for arm, ate in release.effects[["arm", "ate"]].to_numpy()
+        for i in range(100)
+    ]
     assert release.score(pd.DataFrame(rows)).iloc[0][["pehe", "bias"]].tolist() == pytest.approx([2, 0])
 
 
 def test_scoring_a_file_from_r_over_replicates(release, tmp_path):
     effects = dict(release.effects[["arm", "ate"]].to_numpy())
-    lines = [f'"{n}";"{arm.upper()}";{ate + n:.6f};"confounded";{n};"ATT"'.replace(".", ",") for n in (1, 2) for arm, ate in effects.items()]
+    lines = [
+        f'"{n}";"{arm.upper()}";{ate + n:.6f};"confounded";{n};"ATT"'.replace(".", ",")
+        for n in (1, 2)
+        for arm, ate in effects.items()
+    ]
     (tmp_path / "mine.csv").write_text("\n".join(['"";"Arm";"Estimate";"scenario";"replicate";"estimand"', *lines]))
     result = phantom("score", release.folder, tmp_path / "mine.csv")
     assert result.exit_code == 0
@@ -127,7 +161,9 @@ def test_evaluate_with_scenarios_and_ones_own_estimators(toy_run, tmp_path):
     ]
     result = phantom("evaluate", copy, *as_options(*settings))
     assert result.exit_code == 0, result.output
-    board = pd.read_csv(copy / "private/leaderboard.csv").set_index(["scenario", "data", "share", "estimator"]).sort_index()
+    board = (
+        pd.read_csv(copy / "private/leaderboard.csv").set_index(["scenario", "data", "share", "estimator"]).sort_index()
+    )
     main = board.loc["release", "synthetic", 1]
     assert main["rmse"]["regression"] < 1 < 2 < main["rmse"]["crude"]
     assert main["rmse"]["mine"] == pytest.approx(main["rmse"]["crude"])

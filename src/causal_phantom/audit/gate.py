@@ -73,7 +73,10 @@ def _checks(privacy: Privacy, limits: Limits) -> Iterator[Check]:
     if attacks:
         worst = max(attacks, key=lambda attack: attack.auc.value)
         auc, over = worst.auc, worst.auc.value > limits.membership_auc
-        finding = f"The best attack ({worst.name}) tells members from others with an AUC of {auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f}); 0.5 is guessing."
+        finding = (
+            f"The best attack ({worst.name}) tells members from others with an AUC of {auc.value:.3f} "
+            f"({auc.low:.3f} to {auc.high:.3f}); 0.5 is guessing."
+        )
         limit = f"{limits.membership_auc:g}, with an interval that stays under {limits.inconclusive_auc:g}"
         yield check(
             "Membership",
@@ -85,7 +88,10 @@ def _checks(privacy: Privacy, limits: Limits) -> Iterator[Check]:
         )
 
         worst = max(attacks, key=lambda attack: attack.found.train.value)
-        finding = f"The best attack ({worst.name}) finds {public_share(worst.found.train)} of members while accusing 1% of others."
+        finding = (
+            f"The best attack ({worst.name}) finds {public_share(worst.found.train)} of members while "
+            "accusing 1% of others."
+        )
         over = worst.found.train.value > limits.true_positive_rate
         yield check(
             "Confident membership",

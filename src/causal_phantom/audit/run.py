@@ -40,7 +40,12 @@ class _Measurements:
 
 
 def _privacy(
-    tables: Tables, settings: AuditSettings, seed: int, study: Study | None, truths: Mapping[str, pd.DataFrame], measure: _Measurements
+    tables: Tables,
+    settings: AuditSettings,
+    seed: int,
+    study: Study | None,
+    truths: Mapping[str, pd.DataFrame],
+    measure: _Measurements,
 ) -> Privacy:
     known = disclosure.quasi_identifiers(tables, settings.quasi_identifiers)
     population = read_table(settings.population) if settings.population else None
@@ -70,9 +75,14 @@ def _privacy(
     )
 
 
-def run_gate(train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame, settings: AuditSettings, seed: int) -> tuple[Verdict, list[Check]]:
+def run_gate(
+    train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame, settings: AuditSettings, seed: int
+) -> tuple[Verdict, list[Check]]:
     """The verdict of `run_audit`, without the cost of measuring fidelity."""
-    tables, measure = Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle")), _Measurements()
+    tables, measure = (
+        Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle")),
+        _Measurements(),
+    )
     return decide(_privacy(tables, settings, seed, None, {}, measure), measure.failures, settings.limits)
 
 

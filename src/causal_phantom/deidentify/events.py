@@ -150,7 +150,7 @@ class _Deidentification:
             spared = {*links, *kept, *zip_columns(table, settings), *times.date_columns(table), *settings.area_columns}
             spared |= {column for column in table if column == "code" or f"{name}.{column}" in kept}
             # An identifier repeats on each of a person's rows, which would hide that it is unique to them.
-            found = {}
+            found: dict[str, str] = {}
             for column in table.columns.difference(list(spared), sort=False):
                 found |= find_identifiers(table[[self.key, column]].drop_duplicates()[[column]], ())
             table, dropped[name] = drop_identifiers(table, found)

@@ -78,7 +78,7 @@ def coarsen_geography(
     declared = [find_column(name, table.columns) for name in settings.area_columns]
     coarse = {name: first_three(table[name], settings.restricted_zips) for name in zips}
     outcomes = dict.fromkeys(zips, "cut to three digits")
-    for key in zips or [None]:
+    for key in zips or [""]:  # without a ZIP column, the statistics themselves tell the areas apart
         found = _area_statistics(table, key, spared) if key else []
         statistics = [name for name in dict.fromkeys([*declared, *found]) if name not in coarse]
         if not statistics:

@@ -17,7 +17,11 @@ _PATTERNS = {
 _DIAGNOSIS = r"[A-Z]\d[\dA-Z](?:\.?[\dA-Z]{1,3})?|\d{2,3}\.\d\d?|\d{1,3}|\d{3,5}-\d"
 # Among the commonest given names and surnames in the United States, less those that are also words.
 _COMMON_NAMES = set(
-    ["james", "john", "robert", "michael", "william", "david", "richard", "joseph", "thomas", "charles", "daniel", "matthew", "anthony", "paul", "steven", "andrew", "kevin", "brian", "george", "jose", "carlos", "mary", "patricia", "jennifer", "linda", "elizabeth", "barbara", "susan", "jessica", "sarah", "karen", "nancy", "lisa", "margaret", "sandra", "ashley", "emily", "maria", "anna", "laura", "emma", "smith", "johnson", "williams", "jones", "garcia", "miller", "davis", "rodriguez", "martinez", "hernandez", "lopez", "gonzalez", "wilson", "anderson", "taylor", "moore", "jackson", "martin", "lee", "perez", "thompson", "harris", "sanchez", "clark", "lewis", "robinson", "nguyen", "patel", "kim", "chen", "wang"]
+    "james john robert michael william david richard joseph thomas charles daniel matthew anthony paul steven "
+    "andrew kevin brian george jose carlos mary patricia jennifer linda elizabeth barbara susan jessica sarah "
+    "karen nancy lisa margaret sandra ashley emily maria anna laura emma smith johnson williams jones garcia "
+    "miller davis rodriguez martinez hernandez lopez gonzalez wilson anderson taylor moore jackson martin lee "
+    "perez thompson harris sanchez clark lewis robinson nguyen patel kim chen wang".split()
 )
 
 

@@ -24,7 +24,8 @@ _ACTIONS = {
         "Seasons and weekdays are lost, and dates near the end of the data still hint at the shift.",
     ),
     "shift_and_truncate": (
-        "Each person's dates were moved by a secret number of days, and dates near either end of the data were removed.",
+        "Each person's dates were moved by a secret number of days, and dates near either end of the "
+        "data were removed.",
         "Seasons and weekdays are lost, and the earliest and latest events are under-represented.",
     ),
 }
@@ -50,7 +51,7 @@ def parse_dates(table: pd.DataFrame) -> pd.DataFrame:
                 continue
             if typed.dtype.kind == "M":
                 parsed[name] = typed
-    return table.assign(**parsed)  # type: ignore[arg-type]
+    return table.assign(**parsed)
 
 
 def date_columns(table: pd.DataFrame) -> list[str]:

@@ -47,7 +47,7 @@ class _Codes:
             for key in np.flatnonzero(self.unusual >= MIN_PEOPLE)
             if _rare(counts[key]) < _MOST_RARE_KEYS * len(self.table)
         ]
-        self.keys = sorted(usable, key=lambda key: -len(counts[key]))
+        self.keys = sorted(map(int, usable), key=lambda key: -len(counts[key]))
 
     def exceptions(self, key: int, candidates: np.ndarray, rows: int | None) -> np.ndarray:
         """For each candidate, the share of people who differ from the first holder of their key."""

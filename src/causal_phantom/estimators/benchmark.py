@@ -87,7 +87,7 @@ def _run_trial(
     draw: Draw, study: Study, names: list[str], custom: dict[str, str], seed: int, labels: dict[str, object], path: Path
 ) -> None:
     judged = score_estimators(draw, study, names, custom, seed)
-    judged.assign(**labels).to_parquet(path.with_suffix(".part"))  # type: ignore[arg-type]
+    judged.assign(**labels).to_parquet(path.with_suffix(".part"))
     path.with_suffix(".part").replace(path)
 
 

@@ -31,5 +31,5 @@ def regression(problem: Problem, code: int) -> Effect:
 
     weights, influence = problem.shared("regression", fit)
     return with_interval(
-        problem.arms[code], weights[code] - weights[0], np.linalg.norm(influence[:, code] - influence[:, 0])
+        problem.arms[code], weights[code] - weights[0], float(np.linalg.norm(influence[:, code] - influence[:, 0]))
     )

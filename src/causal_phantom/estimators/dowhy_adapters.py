@@ -4,6 +4,8 @@ One propensity model serves all three. DoWhy gets its score as the only common c
 same estimates and spares the graph search that otherwise takes nearly all of its time.
 """
 
+import logging
+
 import numpy as np
 import pandas as pd
 from dowhy import CausalModel
@@ -11,6 +13,9 @@ from sklearn.linear_model import LogisticRegression
 
 from causal_phantom.estimators.problem import Problem
 from causal_phantom.scoring import Effect
+
+# It announces each graph that it builds, in worker processes too, which conf/logging.yml does not reach.
+logging.getLogger("dowhy").setLevel(logging.ERROR)
 
 _SCORE = "propensity_score"
 _CLIPPED_BELOW = 0.05

@@ -33,7 +33,7 @@ def booster(seed: int) -> LGBMRegressor:
     return LGBMRegressor(n_estimators=60, num_leaves=12, max_bin=63, random_state=seed, n_jobs=1, verbose=-1)
 
 
-class _SharedLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _SharedLogistic(ClassifierMixin, BaseEstimator):
     def __init__(self, share: Callable[..., Any]) -> None:
         self.share = share
 
@@ -135,7 +135,7 @@ def _metalearner(problem: Problem, code: int, model: Any) -> Effect:
         model.fit(problem.outcome, problem.codes, X=problem.features)
         return model.const_marginal_effect(problem.features).reshape(len(problem.codes), -1)
 
-    individual = problem.shared(type(model), fit)[:, np.unique(problem.codes).searchsorted(code) - 1]
+    individual = problem.shared(type(model).__name__, fit)[:, np.unique(problem.codes).searchsorted(code) - 1]
     return Effect(problem.arms[code], individual.mean(), individual=individual)
 
 

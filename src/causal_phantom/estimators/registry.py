@@ -51,7 +51,8 @@ def load_custom(target: str) -> Callable[..., Any]:
     """A function, or the `estimate` method of a class, named as module:attribute."""
     try:
         found = resolve_name(target)
-        return found().estimate if inspect.isclass(found) else found
+        is_class = inspect.isclass(found)
+        return found().estimate if is_class else found
     except (ImportError, AttributeError, ValueError, TypeError) as error:
         raise InputError(f"Cannot load the estimator '{target}': {error}.") from None
 

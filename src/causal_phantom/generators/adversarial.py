@@ -41,7 +41,7 @@ class Game(Generic[N]):
     ) -> Iterator[N]:
         """Yields the averaged generator `checks` times, after adding to `curves`."""
         average = copy.deepcopy(self.generator)
-        rates = {self.generator: learning_rate * _GENERATOR_PACE, self.critic: learning_rate}
+        rates: dict[nn.Module, float] = {self.generator: learning_rate * _GENERATOR_PACE, self.critic: learning_rate}
         optimisers = {
             net: torch.optim.AdamW(net.parameters(), betas=(0.5, 0.99), weight_decay=_WEIGHT_DECAY, fused=True)
             for net in rates

@@ -51,7 +51,8 @@ class InferredRules(BaseModel):
     def score_limits(self, encoder: TableEncoder) -> np.ndarray:
         """[lower or upper, score, level]: the cliffs in the units of the scores."""
         limits = np.tile(
-            np.float32([-SCORE_LIMIT, SCORE_LIMIT])[:, None, None], (len(encoder.numeric), encoder.layout.levels)
+            np.array([-SCORE_LIMIT, SCORE_LIMIT], np.float32)[:, None, None],
+            (len(encoder.numeric), encoder.layout.levels),
         )
         positions = {name: position for position, name in enumerate(encoder.numeric)}
         for level, name, *ends in self.cliffs:

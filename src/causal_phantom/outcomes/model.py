@@ -1,6 +1,6 @@
 """The paper's outcome network, Y = Phi(x) + w.t + e, with w freed of the bias that regularising Phi leaves."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from causal_phantom.study import Study
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+Array = TypeVar("Array", np.ndarray, "Tensor")
 
 
 class Parts(NamedTuple):
@@ -51,7 +53,7 @@ class OutcomeModel(BaseModel):
         return Parts(start + self.unit * self.phi(features)[:, 0], modifiers)
 
 
-def _by_arm(outputs: "np.ndarray | Tensor") -> "np.ndarray | Tensor":
+def _by_arm(outputs: Array) -> Array:
     """The first output is common to all treatments, so that small arms borrow from large ones."""
     return outputs[..., :1] + 0.5 * outputs[..., 1:]
 

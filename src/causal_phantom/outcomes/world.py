@@ -82,7 +82,8 @@ class World:
         treatments = [arm.casefold() for arm in self.study.arms[1:]]
         if name.casefold() not in treatments:
             raise InputError(
-                f"The scenario names '{name}', which is no treatment arm. The arms are: {', '.join(self.study.arms[1:])}."
+                f"The scenario names '{name}', which is no treatment arm. The arms are: "
+                f"{', '.join(self.study.arms[1:])}."
             )
         return treatments.index(name.casefold()) + 1
 
@@ -104,7 +105,7 @@ class World:
             if others := columns_in(modifier.when) - {name.casefold() for name in covariates}:
                 raise InputError(f"An effect modifier may read only covariates, and '{others.pop()}' is not one.")
             arms = [self._arm(name) for name in modifier.arms or self.study.arms[1:]]
-            added[np.ix_(rows, arms)] += scenario.modifier_strength * modifier.add
+            added[np.ix_(rows, np.array(arms))] += scenario.modifier_strength * modifier.add
         return added
 
     def _propensities(self, patients: pd.DataFrame, scenario: Scenario) -> np.ndarray:

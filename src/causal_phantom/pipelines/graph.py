@@ -53,7 +53,8 @@ def stages() -> dict[str, Pipeline]:
         "evaluate": [
             _node(
                 evaluating.estimate_effects,
-                f"{synthetic} hybrid_patients hybrid_truth train generated_patients generator outcome_model assignment_model study :scenarios :evaluation :run",
+                f"{synthetic} hybrid_patients hybrid_truth train generated_patients generator outcome_model "
+                "assignment_model study :scenarios :evaluation :run",
                 "estimates",
             ),
             _node(evaluating.rank_estimators, "estimates study :scenarios :run", "leaderboard leaderboard_page"),

@@ -50,4 +50,5 @@ def run_pipeline(name: str, out: Path, parameters: dict[str, Any], overrides: It
     configure_project("causal_phantom")
     settings = with_overrides(parameters | {"run": {"out": str(out), "resume": "auto"}}, overrides)
     with KedroSession.create(out / "private", False, "base", settings, str(packaged_conf())) as session:
+        assert isinstance(session, KedroSession)
         session.run(pipeline_names=[name], only_missing_outputs=True)

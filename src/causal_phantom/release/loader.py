@@ -84,7 +84,7 @@ class Release(Replicate):
         if table.empty:
             raise InputError("The estimates have no rows.")
         groups = table.groupby(["scenario", "replicate"], sort=False)
-        return pd.DataFrame([row for key, group in groups for row in self.replicate(*key)._judged(group)])  # type: ignore[arg-type]
+        return pd.DataFrame([row for key, group in groups for row in self.replicate(*key)._judged(group)])
 
     def score(self, estimates: Any) -> pd.DataFrame:
         """One line of scores for each scenario and estimand, as on the leaderboard."""

@@ -1,5 +1,7 @@
 """Charts of estimators against the truth."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -64,7 +66,11 @@ def error_against(board: pd.DataFrame, column: str, label: str, log_x: bool = Fa
     axes = canvas.subplots()
     for position, (name, group) in enumerate(board.groupby("estimator", sort=False)):
         group = group.sort_values(column)
-        style = {"color": colormaps["tab10"](position % 10), "marker": "os"[position // 10 % 2], "markersize": 4}
+        style: dict[str, Any] = {
+            "color": colormaps["tab10"](position % 10),
+            "marker": "os"[position // 10 % 2],
+            "markersize": 4,
+        }
         axes.errorbar(
             group[column], group["rmse"], group["rmse_se"].fillna(0), label=short(str(name)), linewidth=1, **style
         )

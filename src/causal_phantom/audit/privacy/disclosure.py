@@ -71,7 +71,7 @@ def attribute_inference(tables: Tables, known: list[str]) -> Comparison:
     for table, values in ((tables.train, tables.mixed.train), (tables.holdout, tables.mixed.holdout)):
         actual = values[:_INFERENCE_ROWS, hidden]
         guessed = tables.mixed.synthetic[
-            np.ix_(nearest(seen.ranks(table[:_INFERENCE_ROWS]), synthetic)[1][:, 0], hidden)
+            np.ix_(nearest(seen.ranks(table[:_INFERENCE_ROWS]), synthetic)[1][:, 0], np.array(hidden))
         ]
         right = (np.abs(guessed - actual) <= tolerance) | (np.isnan(guessed) & np.isnan(actual))
         scores.append(right @ weights / weights.sum())

@@ -40,7 +40,7 @@ def singling_out(tables: Tables, rng: np.random.Generator) -> SinglingOut:
     mixed, size, width = tables.mixed, tables.equal_size, len(tables.space.columns)
     train, holdout = [], []
     for _ in range(_PREDICATE_SETS):
-        columns = rng.choice(width, min(rng.integers(3, 9), width), replace=False)
+        columns = some_rows(width, int(rng.integers(3, 9)), rng)
         keys = pd.Series(row_keys(mixed.synthetic[:, columns])).drop_duplicates(keep=False).to_numpy()
         predicates = keys[some_rows(len(keys), _PREDICATES_EACH, rng)]
         train.append(count_among(predicates, row_keys(mixed.train[:size, columns])) == 1)

@@ -46,7 +46,8 @@ def generate_patients(generator: Generator[Any], study: Study, settings: Release
     patients = generator.sample(settings.rows or generator.state.rows, seed=derive(run.seed, "patients"))
     if empty := sorted(set(range(len(study.arms))) - set(study.arm_codes(patients))):
         raise InputError(
-            f"No synthetic patient is in the arm '{study.arms[empty[0]]}'. Raise release.rows, or loosen generator.rules."
+            f"No synthetic patient is in the arm '{study.arms[empty[0]]}'. Raise release.rows, or loosen "
+            "generator.rules."
         )
     return patients
 
@@ -92,7 +93,8 @@ def draw_replicates(
     total = len(patients) + len(scenarios) * settings.replicates * rows
     if total > MOST_RELEASED_ROWS:
         raise InputError(
-            f"The release would hold {total:,} rows; the limit is {MOST_RELEASED_ROWS:,}. Lower release.replicates or release.replicate_rows."
+            f"The release would hold {total:,} rows; the limit is {MOST_RELEASED_ROWS:,}. Lower "
+            "release.replicates or release.replicate_rows."
         )
     replicator = Replicator(generator, World(study, model, assignment, patients), derive(run.seed, "released"))
     main = stream(run.seed, "synthetic")

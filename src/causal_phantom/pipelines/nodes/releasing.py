@@ -85,7 +85,8 @@ def release(
 ) -> Manifest:
     if audit.verdict != "pass":
         raise ReleaseBlockedError(
-            f"The gate's verdict is {audit.verdict}, so nothing was released.\n{audit.summary()}\nSee {run.private / 'report.html'}"
+            f"The gate's verdict is {audit.verdict}, so nothing was released.\n{audit.summary()}\nSee "
+            f"{run.private / 'report.html'}"
         )
     folder, documents = run.folder / "release", {"report.html": report, "DATASHEET.md": datasheet}
     manifest = describe_release(
