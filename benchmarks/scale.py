@@ -29,6 +29,10 @@ def run() -> pd.DataFrame:
             seconds = time.perf_counter() - start
             audit = json.loads(Path(folder, "private", "audit.json").read_text())
         size = audit["rows"]["train"] + audit["rows"]["holdout"]
-        used = {"seconds": seconds, "processor_seconds": usage.ru_utime + usage.ru_stime, "peak_gib": usage.ru_maxrss / 2**20}
+        used = {
+            "seconds": seconds,
+            "processor_seconds": usage.ru_utime + usage.ru_stime,
+            "peak_gib": usage.ru_maxrss / 2**20,
+        }
         rows.append({"cohort": size, **used, "verdict": audit["verdict"]})
     return pd.DataFrame(rows)

@@ -13,7 +13,12 @@ from causal_phantom.study import Study
 EFFECTS = {"alpha": -4.0, "beta": -9.0}
 ROLES = ["--treatment", "drug", "--control", "none", "--outcome", "after", "--baseline", "before", "--id", "person"]
 # Tests of the wiring must not hang on the gate's one-in-a-hundred false alarms; its own tests use the real limits.
-QUICK = ["generator.name=autoregressive", "generator.steps=150", "outcome.steps=150", "audit.limits.significance=0.00001"]
+QUICK = [
+    "generator.name=autoregressive",
+    "generator.steps=150",
+    "outcome.steps=150",
+    "audit.limits.significance=0.00001",
+]
 
 
 def toy_patients(count, seed=0):

@@ -49,6 +49,7 @@ CLINICAL = {
     "admission_type_id": rng.integers(1, 8, N),
     "number_of_visits": rng.poisson(9, N),
     "diagnosis": [f"E{i % 90 + 10}.{i % 7}" for i in SERIAL],
+    "ip_visits": rng.poisson(2, N),
     "has_phone": rng.integers(0, 2, N),
     "white_cell_count": rng.normal(7, 2, N).round(1),
 }
@@ -104,6 +105,7 @@ def test_children_leave_and_the_oldest_are_pooled_or_removed():
     assert decision(study, "Ages over 89").people == 31
     assert "sex female" in dict(decision(study, "Ages over 89").groups)
     assert len(run(table, over_89="remove")[0]) == N - 32
+    assert run(table.astype({"age": "str"}))[0]["age"].max() == 90
 
 
 @pytest.fixture
@@ -151,6 +153,13 @@ def test_no_zip_code_can_be_told_from_its_area_statistics():
     assert table["zip"].groupby(cleaned["income"]).nunique().min() >= 3
     assert "zip" in study.roles.carried
     pd.testing.assert_series_equal(cleaned["weight"], table["weight"])
+
+
+def test_zip_codes_are_found_under_longer_names_but_their_statistics_are_not():
+    table = toy_patients(N).assign(ZipAtAdmission="02139-4307", zip_median_income=rng.integers(30, 90, N) * 1000)
+    cleaned = run(table)[0]
+    assert set(cleaned["ZipAtAdmission"]) == {"021"}
+    assert cleaned["zip_median_income"].equals(table["zip_median_income"])
 
 
 def test_rare_concepts_lose_the_code_or_the_patient():

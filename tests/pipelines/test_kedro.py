@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from benchmarks.data import ROOT
+from benchmarks.data import ROOT, nhanes_cohort
 from causal_phantom import load_release
 from causal_phantom.pipelines.graph import pipelines
 from causal_phantom.pipelines.parameters import Parameters
@@ -79,6 +79,7 @@ def test_a_downstream_pipeline_builds_on_one_run_and_never_mixes(project):
     )
     second = runs(project)[-1]
     assert "audit" not in second["versions"]  # the first run's audit is not about these outcomes
+    assert "would mix runs" in kedro(project, "run", "--pipelines=generate,release", status=2)
     truths = []
     for base in (first, second):
         kedro(project, "run", "--pipeline=evaluate", "--params", f"run.base={base['id']}")
@@ -106,6 +107,20 @@ def test_event_tables_are_deidentified_and_stay_private(project):
     assert list(labs) == ["patient_id", "date_minutes", "date_weekend", "value", "code"]
     assert patients["zip"].str.len().max() == 3
     assert patients["age"].between(18, 90).all()
+
+
+def test_nhanes_as_a_table_with_the_papers_criteria(project, real_data):
+    example = (ROOT / "docs/your-data.md").read_text().split("```yaml")[1].split("```")[0]
+    settings = yaml.safe_load(example) | {key: LOCAL[key] for key in ("seed", "generator", "outcome", "audit")}
+    settings["table"]["path"] = str(real_data / "nhanes_htn.parquet")
+    (project / "conf/nhanes").mkdir()
+    (project / "conf/nhanes/parameters.yml").write_text(yaml.safe_dump(settings))
+    kedro(project, "run", "--pipeline=synthesize", "--env=nhanes")
+    folder = Path(runs(project)[-1]["folder"])
+    assert pd.read_csv(folder / "private/attrition.csv")["remaining"].tolist()[-1] == len(nhanes_cohort()[0])
+    patients = load_release(folder).patients
+    assert patients["drug"].nunique() == 11
+    assert patients["age"].between(18, 85).all()
 
 
 def test_viz_shows_layers_and_no_rows(project):

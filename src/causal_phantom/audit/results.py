@@ -53,6 +53,7 @@ class Check(BaseModel):
 
 class Audit(BaseModel):
     verdict: Verdict
+    note: str = ""
     checks: list[Check]
     limits: Limits
     rows: dict[str, int]

@@ -112,6 +112,7 @@ def run_audit(
     compared = {name.strip().casefold() for name in tables.space.columns} | {PATIENT_ID}
     return Audit(
         verdict=verdict,
+        note=study.source_note if study else "",
         checks=checks,
         limits=settings.limits,
         rows={"train": len(train), "holdout": len(holdout), "synthetic": len(synthetic)},

@@ -25,6 +25,13 @@ _CURRENT = {
 }
 
 
+def parse_ages(table: pd.DataFrame) -> pd.DataFrame:
+    """Ages that a database stored as text, as numbers: otherwise the oldest would slip through."""
+    text = [name for name in table if "age" in words(name) and table[name].dtype.kind == "O"]
+    numbers = {name: pd.to_numeric(table[name].astype("str"), errors="coerce") for name in text}
+    return table.assign(**{name: ages for name, ages in numbers.items() if ages.count() == table[name].count()})
+
+
 def ages_in_years(table: pd.DataFrame, settings: DeidentifySettings) -> list[str]:
     numbers = table.select_dtypes("number")
     found = [

@@ -44,7 +44,9 @@ class _Deidentification:
         self.tables: Tables = {}
         for name, table in source.items():
             if self.key in table:
-                self.tables[name] = times.parse_dates(table.assign(**{self.key: arm_labels(table[self.key])}))
+                self.tables[name] = ages.parse_ages(times.parse_dates(table)).assign(
+                    **{self.key: arm_labels(table[self.key])}
+                )
             elif name != AREAS:
                 raise InputError(f"The event table '{name}' has no column '{self.key}' (deidentify.patient_key).")
         patients = self.tables[PATIENTS].drop_duplicates()

@@ -8,25 +8,22 @@ from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.schema import MIN_PEOPLE, find_column
 
 _ZIP_WORDS = {"zip", "zipcode", "zcta", "postal", "postalcode"}
-_PLACE_WORDS = {
-    "code",
-    "cd",
-    "home",
-    "work",
-    "patient",
-    "pt",
-    "member",
-    "address",
-    "residence",
-    "mailing",
-    "provider",
-    "facility",
-}
+_STATISTIC_WORDS = set("income population pop median mean avg share pct percent rate density index value count".split())
 _WITHHELD = "000"
 
 
+def _are_codes(column: pd.Series) -> bool:
+    if not pd.api.types.is_numeric_dtype(column):
+        return True
+    return bool((column.dropna() % 1 == 0).all() and column.max() > 100)
+
+
 def zip_columns(table: pd.DataFrame, settings: DeidentifySettings) -> list[str]:
-    named = [name for name in table if words(name) & _ZIP_WORDS and words(name) <= {*_ZIP_WORDS, *_PLACE_WORDS}]
+    named = [
+        name
+        for name in table
+        if words(name) & _ZIP_WORDS and not words(name) & _STATISTIC_WORDS and _are_codes(table[name])
+    ]
     declared = [name for name in table if settings.zip_column and name.casefold() == settings.zip_column.casefold()]
     return list(dict.fromkeys([*declared, *named]))
 

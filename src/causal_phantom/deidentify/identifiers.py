@@ -8,10 +8,11 @@ import pandas as pd
 from causal_phantom.deidentify.decision import Change, words
 from causal_phantom.deidentify.looks import identifying_content
 
+_PLACE = "a place smaller than a state"
 # Kind of identifier: words that name it, whole or run together ("firstname").
 _NAMED = {
     "a name": "surname forename firstname lastname fullname middlename maiden fname lname nickname initials",
-    "a place smaller than a state": "address addr street city town county village precinct tract fips geocode "
+    _PLACE: "address addr street city town county village precinct tract fips geocode "
     "latitude longitude lat lon lng postcode neighborhood neighbourhood",
     "a phone or fax number": "phone telephone mobile tel fax",
     "an email address": "email",
@@ -56,9 +57,13 @@ def identifying_name(name: str, values: pd.Series) -> str | None:
     if distinct <= 2 and (numeric or set(values.astype("str").str.lower()) <= {"yes", "no", "y", "n", "true", "false"}):
         return None  # has_phone and the like
     fractional = numeric and bool((values % 1 != 0).any())
+    many = distinct > min(100, 0.2 * len(values))
     for word in sorted(parts | {"".join(filter(str.isalpha, name.lower()))}):
-        # serial_troponin and lat_wall_mm are measurements; only a coordinate identifies with decimals.
-        if word in _KINDS and (not fractional or parts <= {word, "home", "geo", *_PERSON_WORDS}):
+        if word not in _KINDS:
+            continue
+        # serial_troponin and ip_visits are measurements, but latitude and county_code are places.
+        alone = parts <= {word, "home", "geo", *_PERSON_WORDS} or word not in parts
+        if alone or not numeric or (not fractional and (many or _KINDS[word] == _PLACE)):
             return _KINDS[word]
     if not numeric and parts and parts <= _NAME_WORDS and (parts & {"name", "first", "last"}):
         return "a name"
@@ -66,7 +71,7 @@ def identifying_name(name: str, values: pd.Series) -> str | None:
         return "a date"
     coded = parts & _CODE_WORDS or (parts & _OWNER_WORDS and parts & {"number", "no", "num"}) or names_a_person(name)
     # admission_type_id names a handful of categories; an identifier names far more.
-    if coded and not fractional and (distinct > min(100, 0.2 * len(values)) or names_a_person(name)):
+    if coded and not fractional and (many or names_a_person(name)):
         return "an identifying number or code"
     return None
 

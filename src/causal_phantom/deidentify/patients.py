@@ -29,7 +29,7 @@ def deidentify_patients(
 
     # A ZIP code that is to be dropped must first show which columns are statistics of its area.
     unwanted = [name for name in declared if name not in zips]
-    table = times.parse_dates(cohort.drop(columns=unwanted))
+    table = ages.parse_ages(times.parse_dates(cohort.drop(columns=unwanted)))
     anchor = _anchor(table, study, settings)
     if born := times.birth_column(table):
         if anchor and not ages.current_age(table, settings) and "age" not in table:

@@ -36,7 +36,7 @@ def user_events(settings: EventFileSettings, key: str) -> dict[str, pd.DataFrame
 
 def write_tables(chunks: Iterable[dict[str, pd.DataFrame]], folder: Path, simulated: bool = False) -> None:
     if simulated:
-        (folder / _SIMULATED).write_text(SIMULATED + "\n", encoding="utf-8")
+        mark_simulated(folder)
     with ExitStack() as stack:
         writers: dict[str, pq.ParquetWriter] = {}
         for chunk in chunks:
@@ -45,6 +45,11 @@ def write_tables(chunks: Iterable[dict[str, pd.DataFrame]], folder: Path, simula
                 if name not in writers:
                     writers[name] = stack.enter_context(pq.ParquetWriter(folder / f"{name}.parquet", table.schema))
                 writers[name].write_table(table)
+
+
+def mark_simulated(folder: Path) -> None:
+    """For the CSV and Parquet files in it, which have no place for a note."""
+    (folder / _SIMULATED).write_text(SIMULATED + "\n", encoding="utf-8")
 
 
 def is_simulated(folder: Path) -> bool:

@@ -66,5 +66,7 @@ def rank_estimators(estimates: pd.DataFrame, study: Study, suite: Suite, run: Ru
             index=False, float_format="%.2f", na_rep="n/a"
         ),
     )
-    logger.info("Leaderboard: %s %s", run.private / "leaderboard.html", study.source_note)
+    if study.simulated:
+        logger.info(study.source_note)
+    logger.info("Leaderboard: %s", run.private / "leaderboard.html")
     return board, page

@@ -22,6 +22,7 @@ from causal_phantom.release.bundle import read_contents, read_judged
 from causal_phantom.release.manifest import Manifest, describe_release
 from causal_phantom.release.writer import SCENARIOS, effects_of, publish
 from causal_phantom.seeds import derive
+from causal_phantom.sources.snapshot import mark_simulated
 from causal_phantom.spreadsheets import write_csv
 from causal_phantom.study import Study
 
@@ -70,6 +71,8 @@ def write_reports(
     write_csv(study.attrition_table(), private / "attrition.csv")
     write_csv(effects, private / "effects.csv")
     cohort.to_parquet(private / "cohort.parquet")
+    if study.simulated:
+        mark_simulated(private)
     return report, evidence.public_report(), evidence.datasheet()
 
 

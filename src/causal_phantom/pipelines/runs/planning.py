@@ -56,6 +56,8 @@ def plan_run(runs: Path, parameters: Parameters, pipeline: Pipeline, versioned: 
     remade = pipeline.all_outputs()
     used = remade & everything.all_inputs()
     stale = remade | (everything.from_inputs(*used).all_outputs() if used else set())
+    if skipped := needed & stale:
+        raise InputError(f"These stages would mix runs: run the one that makes {', '.join(sorted(skipped))} with them.")
     run.versions = {name: version for name, version in base.versions.items() if name not in stale}
     read = {name.removeprefix("params:") for name in pipeline.inputs()}
     run.settings = base.settings | {key: value for key, value in run.settings.items() if key in read}
