@@ -35,7 +35,8 @@ def as_table(estimates: Any) -> pd.DataFrame:
         table[name] = numbers.astype(float)
     table["estimand"] = table["estimand"].astype("str").fillna("ate").str.strip().str.lower()
     _refuse(table["arm"].isna(), "the arm is missing")
-    _refuse(~table["estimand"].isin(["ate", "att"]), "the estimand must be ate or att")
+    _refuse(~table["estimand"].isin(["ate", "att", "risk_ratio"]), "the estimand must be ate, att or risk_ratio")
+    _refuse((table["estimand"] == "risk_ratio") & table[PATIENT_ID].notna(), "a risk_ratio is not about one patient")
     _refuse(table["lower"] > table["upper"], "lower is above upper")
     return table.assign(arm=arm_labels(table["arm"]))
 

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from causal_phantom.errors import InputError
+
 RELEASE = "release"
 """The scenario name of the release's main tables."""
 
@@ -19,7 +21,7 @@ class Effect(NamedTuple):
     estimate: float = np.nan
     lower: float = np.nan
     upper: float = np.nan
-    estimand: Literal["ate", "att"] = "ate"
+    estimand: Literal["ate", "att", "risk_ratio"] = "ate"
     rows: np.ndarray | None = None
     """Positions of the people that the estimate is about. By default, everyone."""
     individual: np.ndarray | None = None
@@ -29,11 +31,14 @@ class Effect(NamedTuple):
     failure: str | None = None
 
 
+def is_binary(truth: pd.DataFrame, arms: list[str]) -> bool:
+    return bool(truth[[f"y_{arm}" for arm in arms]].isin([0, 1]).all(axis=None))
+
+
 def true_effects(truth: pd.DataFrame, codes: np.ndarray, arms: list[str]) -> pd.DataFrame:
     """The average effect of each arm, in everyone and in those who got it."""
     control = truth[f"mu_{arms[0]}"].to_numpy()
-    binary = bool(truth[[f"y_{arm}" for arm in arms]].isin([0, 1]).all(axis=None))
-    rows = []
+    binary, rows = is_binary(truth, arms), []
     for code, arm in enumerate(arms[1:], start=1):
         effects, treated = truth[f"mu_{arm}"].to_numpy() - control, codes == code
         att = effects[treated].mean() if treated.any() else np.nan
@@ -47,12 +52,17 @@ def judge(effect: Effect, truth: pd.DataFrame, codes: np.ndarray, arms: list[str
     rows = np.arange(len(truth)) if effect.rows is None else effect.rows
     effects = (truth[f"mu_{effect.arm}"].to_numpy() - truth[f"mu_{arms[0]}"].to_numpy())[rows]
     counted = effects[codes[rows] == arms.index(effect.arm)] if effect.estimand == "att" else effects
+    true = counted.mean() if len(counted) else np.nan
+    if effect.estimand == "risk_ratio":
+        if not is_binary(truth, arms):
+            raise InputError("A risk_ratio needs a binary outcome, and this one is not.")
+        true = 1 + true / truth[f"mu_{arms[0]}"].to_numpy()[rows].mean()
     failure = effect.failure or (None if np.isfinite(effect.estimate) else "no finite estimate")
     return {
         "arm": effect.arm,
         "estimand": effect.estimand,
         "people": len(counted),
-        "truth": counted.mean() if len(counted) else np.nan,
+        "truth": true,
         "estimate": np.nan if failure else effect.estimate,
         "lower": effect.lower,
         "upper": effect.upper,

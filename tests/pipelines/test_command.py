@@ -108,7 +108,11 @@ def test_criteria_opt_outs_and_a_yes_or_no_outcome_from_end_to_end(tmp_path):
     release = load_release(tmp_path)
     assert release.patients.query("weight > 95 and sex == 'male'").empty
     assert set(release.patients["after"]) == {"yes", "no"}
-    assert release.effects["risk_ratio"].between(0.3, 0.95).all()
+    ratios = {arm: release.truth[f"mu_{arm}"].mean() / release.truth["mu_none"].mean() for arm in ("alpha", "beta")}
+    assert ratios["beta"] < ratios["alpha"] < 1
+    assert dict(release.effects[["arm", "risk_ratio"]].to_numpy()) == pytest.approx(ratios)
+    estimates = {"arm": list(ratios), "estimate": list(ratios.values()), "estimand": "risk_ratio"}
+    assert release.score(estimates)["rmse"].item() == pytest.approx(0)
     assert pd.read_parquet(tmp_path / "private/cohort.parquet")["person"].astype(int).min() >= 1050
 
 

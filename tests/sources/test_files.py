@@ -58,6 +58,10 @@ def test_gzip(tmp_path):
     pd.testing.assert_frame_equal(read_table(tmp_path / "table.csv.gz"), read(tmp_path, CLEAN))
 
 
+def test_negative_numbers_as_accountants_write_them(tmp_path):
+    assert read(tmp_path, "id,change\n1,(3.5)\n2,4-\n3,2\n")["change"].tolist() == [-3.5, -4, 2]
+
+
 def test_codes_keep_their_leading_zeros(tmp_path):
     table = read(tmp_path, "code,zip\n0389,02139\n389,94110\n")
     assert table.to_numpy().tolist() == [["0389", "02139"], ["389", "94110"]]
@@ -70,6 +74,7 @@ def test_codes_keep_their_leading_zeros(tmp_path):
         (with_dates("2020-01-31", "2020-02-31", "2019-12-01"), "'seen' holds dates, but row 2"),
         ("id;cost\n1;1,234\n2;12\n", "'cost', row 1: the comma"),
         ("id,crp\n" + "".join(f"{i},{i}.5\n" for i in range(9)) + "9,<5\n", "'crp' holds numbers, but row 10"),
+        ("id,cost\n1,$5\n2,$6.5\n3,$70\n4,$8\n", "'cost' holds numbers, but row 1"),
         ("a,A\n1,2\n", "same name"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "malformed row"),
         ("a,b\n", "no rows"),

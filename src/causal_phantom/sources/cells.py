@@ -9,7 +9,8 @@ from causal_phantom.errors import InputError
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "?", "-"}
 _POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _COMMA = r"[+-]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?(?:[eE][+-]?\d+)?"
-_GROUPING = "(?P<before>\\d)[ '\u2019\u00a0\u202f](?P<after>\\d{3})"
+_GROUPING = "(?P<before>\\d)[ '\u2019](?P<after>\\d{3})"
+_DECORATED = r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+ ?[$€£¥%]"
 _CODE = r"0\d.*|[A-Za-z]\d[\dA-Za-z.]*|\d{16,}|\d{5}-\d{4}"
 _DATE = (
     r"(?:\d{1,4}[-/. ]+(?:\d{1,2}|[A-Za-z]{3,9})[-/., ]+\d{1,4}"
@@ -40,7 +41,8 @@ def _first_row(codes: np.ndarray, odd: pd.Series) -> int:
 def _numbers(values: pd.Series, codes: np.ndarray, name: str) -> pd.Series | None:
     if values.str.fullmatch(_CODE).any():  # leading zeros and letters mean a code, such as 0389 or V27
         return None
-    values = values.str.replace("\u2212", "-").str.replace(_GROUPING, r"\1\2", regex=True)
+    values = values.str.normalize("NFKC").str.replace("\u2212", "-").str.replace(_GROUPING, r"\1\2", regex=True)
+    values = values.str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
     point, comma = values.str.fullmatch(_POINT), values.str.fullmatch(_COMMA)
     if point.all() and comma.all() and values.str.contains(",").any():
         raise InputError(
@@ -52,7 +54,8 @@ def _numbers(values: pd.Series, codes: np.ndarray, name: str) -> pd.Series | Non
     if comma.all():
         return pd.to_numeric(values.str.replace(".", "").str.replace(",", "."))
     number = max(point, comma, key=lambda fits: fits.sum())
-    if number.sum() >= 5 and number.to_numpy()[codes[codes >= 0]].mean() >= 0.8:
+    nearly = number | values.str.fullmatch(_DECORATED)
+    if nearly.sum() >= 4 and nearly.to_numpy()[codes[codes >= 0]].mean() >= 0.8:
         raise InputError(
             f"Column '{name}' holds numbers, but row {_first_row(codes, ~number)} does not (a unit, or a limit such "
             "as <5?). Correct it, or list the column under table.text_columns."
