@@ -78,8 +78,9 @@ class AdsGan(Generator[AdsGanSettings]):
     settings_model = AdsGanSettings
 
     def _build(self, movable: np.ndarray) -> None:
-        layout, hidden = self.state.encoder.layout, Schedule.for_rows(len(self._real)).hidden
-        self._chain = Chain(self.state.encoder, self.state.inferred, hidden, components=1)
+        layout = self.state.encoder.layout
+        self._schedule = Schedule.of(layout, len(self._real))
+        self._chain = Chain(self.state.encoder, self.state.inferred, self._schedule.hidden, components=1)
         self._correction = Correction(layout, self.settings.width, movable)
         self._calibration = Calibration(layout)
         parts = {"chain": self._chain, "correction": self._correction, "calibration": self._calibration}
@@ -101,7 +102,7 @@ class AdsGan(Generator[AdsGanSettings]):
         around = Neighbourhoods(distance, reference) if settings.preset == "distant" else None
         with seeded(rng):
             self._build(around.levels_to_move(state.inferred.constrained_levels()) if around else np.zeros(0, int))
-            state.losses = fit_chain(self._chain, self._real, validation, Schedule.for_rows(len(self._real)))
+            state.losses = fit_chain(self._chain, self._real, validation, self._schedule)
             self._correction.view.fit(reference)
             self._lambda = _LAMBDA[settings.preset] if settings.identifiability is None else settings.identifiability
             game = self._game(distance)

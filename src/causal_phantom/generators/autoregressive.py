@@ -13,7 +13,7 @@ from causal_phantom.networks import Device, choose_device, load_weights, seeded,
 
 
 class AutoregressiveSettings(GeneratorSettings):
-    """A setting left out follows the number of rows."""
+    """A setting left out follows the size of the table."""
 
     steps: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
@@ -29,7 +29,7 @@ class Autoregressive(Generator[AutoregressiveSettings]):
 
     def _schedule(self) -> Schedule:
         given = self.settings.model_dump(include=set(Schedule._fields), exclude_none=True)
-        return Schedule.for_rows(self.state.rows)._replace(**given)
+        return Schedule.of(self.state.encoder.layout, self.state.rows)._replace(**given)
 
     def _build(self) -> None:
         settings = self.settings

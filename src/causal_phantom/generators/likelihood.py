@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softshrink
 
-from causal_phantom.encoding.layout import Encoded
+from causal_phantom.encoding.layout import Encoded, Layout
 from causal_phantom.errors import TrainingDivergedError
 from causal_phantom.generators.chain import Chain
 from causal_phantom.networks import fast_products, follow, is_check
@@ -26,7 +26,7 @@ _TOLERANCE = 0.05
 
 
 class Schedule(NamedTuple):
-    """Training length, capacity and penalties, all following the number of rows."""
+    """Training length, capacity and penalties, all following the size of the table."""
 
     steps: int
     batch: int
@@ -36,14 +36,16 @@ class Schedule(NamedTuple):
     decay: float
 
     @classmethod
-    def for_rows(cls, rows: int) -> "Schedule":
+    def of(cls, layout: Layout, rows: int) -> "Schedule":
         size = rows / 10_000
+        # With many possible weights for each person, more of them pass any threshold by chance.
+        crowding = (layout.levels + 2 * layout.numerics) * len(layout.sources) / rows
         return cls(
             steps=int(800 * size**0.25),
             batch=int(np.clip(250 * size**0.5, 64, 1024)),
             hidden=int(np.clip(10 * size, 8, 32)),
             learning_rate=0.006,
-            sparsity=0.95 * size ** (-0.05 if size < 1 else -0.5),
+            sparsity=0.95 * size ** (-0.05 if size < 1 else -0.5) * float(np.clip((crowding / 2) ** (1 / 3), 1, 3)),
             decay=size**-0.5,
         )
 
