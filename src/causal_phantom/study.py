@@ -59,7 +59,7 @@ class Study(BaseModel):
         return table[~rows]
 
     def arm_codes(self, table: pd.DataFrame) -> np.ndarray:
-        return pd.Index(self.arms).get_indexer(arm_labels(table[self.roles.treatment]))
+        return arm_codes(table[self.roles.treatment], self.arms)
 
     @property
     def source_note(self) -> str:
@@ -84,3 +84,8 @@ def arm_labels(treatment: pd.Series) -> pd.Series:
     codes, levels = pd.factorize(treatment)
     labels = np.array([*map(arm_label, levels), None], object)
     return pd.Series(labels[codes], index=treatment.index, dtype="str")
+
+
+def arm_codes(treatment: pd.Series, arms: list[str]) -> np.ndarray:
+    """Each patient's position in `arms`."""
+    return pd.Index(arms).get_indexer(arm_labels(treatment))

@@ -89,11 +89,10 @@ def test_the_user_is_told_and_can_overrule():
     assert "x1" in run(table, keep=["X1"])[0]
 
 
-def test_repeated_people_are_refused_even_without_an_id_role():
-    table = toy_patients(N).rename(columns={"person": "patient_nbr"})
-    table.loc[5, "patient_nbr"] = 1000
+def test_repeated_people_are_refused_even_if_the_declared_id_is_unique():
+    table = toy_patients(N).assign(patient_nbr=np.arange(N).clip(min=1))
     with pytest.raises(InputError, match="one row per patient"):
-        deidentify_patients(table, toy_study(table), DeidentifySettings(), rng)
+        run(table)
 
 
 def test_children_leave_and_the_oldest_are_pooled_or_removed():
@@ -139,7 +138,9 @@ def test_the_other_options_for_times(dated):
 
 def test_a_birth_date_becomes_an_age(dated):
     born = pd.Timestamp("1950-01-05") + pd.to_timedelta(np.arange(N), "D")
-    cleaned = run(dated.drop(columns="age").assign(date_of_birth=born.strftime("%Y%m%d").astype(int)))[0]
+    cleaned = run(dated.drop(columns="age").assign(date_of_birth=born.strftime("%Y%m%d").astype(int), birth_day=born))[
+        0
+    ]
     assert cleaned["age"][0] == 69
     assert not any("birth" in name for name in cleaned)
 

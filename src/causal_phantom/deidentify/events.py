@@ -89,7 +89,7 @@ class _Deidentification:
             table.set_index(self.key)[column].dropna()
             for table in self.tables.values()
             for column in times.date_columns(table)
-            if column != times.birth_column(table)
+            if column not in times.birth_columns(table)
         ]
         return pd.concat(columns) if columns else pd.Series(dtype="datetime64[us]")
 
@@ -107,7 +107,7 @@ class _Deidentification:
 
     def limit_ages(self, anchors: pd.Series) -> None:
         patients, settings = self.tables[PATIENTS], self.settings
-        if born := times.birth_column(patients):
+        if born := next(iter(times.birth_columns(patients)), None):
             first, last = (
                 dates.reindex(patients[self.key]).set_axis(patients.index)
                 for dates in (anchors, self._dates().groupby(level=0).max())
@@ -120,7 +120,7 @@ class _Deidentification:
             self.tables[PATIENTS] = patients = patients.assign(age=age.astype("Int64"))
             settings = settings.model_copy(update={"age_column": "age"})
         for name, table in self.tables.items():
-            self.tables[name] = table.drop(columns=times.birth_column(table) or [])
+            self.tables[name] = table.drop(columns=times.birth_columns(table))
         if column := ages.current_age(self.tables[PATIENTS], settings):
             self.decide({PATIENTS: ages.remove_children(patients[column], settings)})
         changes = {}

@@ -31,7 +31,7 @@ def deidentify_patients(
     unwanted = [name for name in declared if name not in zips]
     table = ages.parse_ages(times.parse_dates(cohort.drop(columns=unwanted)))
     anchor = _anchor(table, study, settings)
-    if born := times.birth_column(table):
+    for born in times.birth_columns(table):
         if anchor and not ages.current_age(table, settings) and "age" not in table:
             table["age"] = times.years_between(table[born], table[anchor])
         table, declared[born] = table.drop(columns=born), "dropped: a date of birth"
@@ -51,7 +51,7 @@ def deidentify_patients(
         table = decide(table, ages.remove_children(table[age], settings))
     table = decide(*ages.limit_old_ages(table, settings))
     found = find_identifiers(table, {*needed, *kept, *zips, *times.date_columns(table)})
-    _refuse_repeated_people(table, found, roles.id)
+    _refuse_repeated_people(table, found)
     table = decide(*coarsen_geography(table, settings, needed))
     everything = table.join(cohort[cohort.columns.difference(table.columns)])
     table = decide(*drop_identifiers(everything, declared | found))
@@ -81,7 +81,7 @@ def deidentify_patients(
 
 def _anchor(table: pd.DataFrame, study: Study, settings: DeidentifySettings) -> str | None:
     """By default the fullest date column and, of several, the earliest."""
-    dates = [name for name in times.date_columns(table) if name != times.birth_column(table)]
+    dates = [name for name in times.date_columns(table) if name not in times.birth_columns(table)]
     if chosen := settings.anchor or study.time_zero:
         anchor = find_column(chosen, table.columns)
         if anchor not in dates:
@@ -90,12 +90,11 @@ def _anchor(table: pd.DataFrame, study: Study, settings: DeidentifySettings) -> 
     return min(dates, key=lambda name: (-table[name].count(), table[name].median()), default=None)
 
 
-def _refuse_repeated_people(table: pd.DataFrame, identifiers: dict[str, str], key: str | None) -> None:
-    """One person on both sides of the split would hide a leak from the gate."""
-    for name in identifiers if key is None else ():
-        repeats = table[name].dropna().duplicated()
-        if names_a_person(name) and repeats.any():
+def _refuse_repeated_people(table: pd.DataFrame, identifiers: dict[str, str]) -> None:
+    """One person on both sides of the split would hide a leak from the gate. The declared id may be a visit's."""
+    for name in identifiers:
+        if names_a_person(name) and table[name].dropna().duplicated().any():
             raise InputError(
-                f"Column '{name}' looks like the patient's id, and row {repeats.idxmax()} repeats one. The table needs "
+                f"Column '{name}' looks like the patient's id, and its values repeat. The table needs "
                 "one row per patient. If the column is something else, drop it (--drop)."
             )

@@ -58,9 +58,9 @@ def date_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table if table[name].dtype.kind == "M"]
 
 
-def birth_column(table: pd.DataFrame) -> str | None:
+def birth_columns(table: pd.DataFrame) -> list[str]:
     born = {"birth", "dob", "birthdate", "birthday", "born", "dateofbirth"}
-    return next((name for name in date_columns(table) if words(name) & born), None)
+    return [name for name in date_columns(table) if words(name) & born]
 
 
 def years_between(born: pd.Series, then: pd.Series) -> pd.Series:

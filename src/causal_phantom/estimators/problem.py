@@ -12,7 +12,7 @@ import pandas as pd
 from causal_phantom.features import FeatureSpace
 from causal_phantom.outcomes.scale import OutcomeScale
 from causal_phantom.schema import Roles
-from causal_phantom.study import arm_labels
+from causal_phantom.study import arm_codes
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ class Problem:
 
     @cached_property
     def codes(self) -> np.ndarray:
-        return pd.Index(self.arms).get_indexer(arm_labels(self.patients[self.roles.treatment]))
+        return arm_codes(self.patients[self.roles.treatment], self.arms)
 
     @cached_property
     def outcome(self) -> np.ndarray:

@@ -16,7 +16,7 @@ from causal_phantom.release.manifest import FORMAT_VERSION, MANIFEST, Manifest, 
 from causal_phantom.schema import PATIENT_ID
 from causal_phantom.scoring import RELEASE, judge, leaderboard, true_effects
 from causal_phantom.sources.files import read_table
-from causal_phantom.study import arm_labels
+from causal_phantom.study import arm_codes
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,7 @@ class Replicate:
     def _answers(self) -> tuple[pd.DataFrame, np.ndarray]:
         """Read afresh, so that what a caller did to `patients` or `truth` cannot change a score."""
         treatment = pd.read_parquet(self.folder / "patients.parquet", columns=[self.manifest.treatment]).iloc[:, 0]
-        return pd.read_parquet(self.folder / "truth.parquet"), pd.Index(self.manifest.arms).get_indexer(
-            arm_labels(treatment)
-        )
+        return pd.read_parquet(self.folder / "truth.parquet"), arm_codes(treatment, self.manifest.arms)
 
     def _judged(self, estimates: pd.DataFrame) -> list[dict[str, Any]]:
         (truth, codes), arms = self._answers(), self.manifest.arms
