@@ -23,7 +23,10 @@ ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("PHANTOM_SHARED", ROOT.parent / "shared"))
 TABLES = SHARED / "data" / "tables"
 RESULTS = ROOT / "benchmarks" / "results"
-ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# LightGBM's scikit-learn classes count cores through loky, and ignore the others.
+ONE_THREAD = os.environ | dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"], "1"
+)
 
 
 def read_csv(path: Path) -> pd.DataFrame:
