@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from benchmarks.data import ROOT, nhanes_cohort
+from benchmarks.data import ROOT
 from causal_phantom import load_release
 from causal_phantom.pipelines.graph import pipelines
 from causal_phantom.pipelines.parameters import Parameters
@@ -117,7 +117,8 @@ def test_nhanes_as_a_table_with_the_papers_criteria(project, real_data):
     (project / "conf/nhanes/parameters.yml").write_text(yaml.safe_dump(settings))
     kedro(project, "run", "--pipeline=synthesize", "--env=nhanes")
     folder = Path(runs(project)[-1]["folder"])
-    assert pd.read_csv(folder / "private/attrition.csv")["remaining"].tolist()[-1] == len(nhanes_cohort()[0])
+    remaining = pd.read_csv(folder / "private/attrition.csv").set_index("step")["remaining"]
+    assert remaining["Control, or one of the 10 commonest arms"] == 10_802  # as the data's own notes count it
     patients = load_release(folder).patients
     assert patients["drug"].nunique() == 11
     assert patients["age"].between(18, 85).all()
