@@ -5,9 +5,9 @@ import sys
 
 from benchmarks.data import RESULTS
 
-NAMES = ["generators", "effects", "gate", "audit_speed", "estimator_speed", "transfer", "scale"]
+NAMES = ["generators", "effects", "gate", "audit_speed", "estimator_speed", "transfer", "scale", "cohort_speed"]
 
-for name in sys.argv[1:] or NAMES:
+for name in (sys.argv[1:] or NAMES) if __name__ == "__main__" else []:
     if name not in NAMES:
         sys.exit(f"Unknown benchmark '{name}'. Choose from: {', '.join(NAMES)}.")
     table = importlib.import_module(f"benchmarks.{name}").run()

@@ -6,22 +6,23 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
+from kedro.config import OmegaConfigLoader
 
-from causal_phantom.cohort.event_model import open_events
-from causal_phantom.cohort.from_events import cohort_from_events
-from causal_phantom.cohort.settings import CohortSettings
 from causal_phantom.cohort.split import SplitSettings, split_cohort
 from causal_phantom.deidentify.patients import deidentify_patients
 from causal_phantom.deidentify.settings import DeidentifySettings
+from causal_phantom.pipelines.nodes.sourcing import build_cohort
+from causal_phantom.pipelines.parameters import Parameters
 from causal_phantom.schema import Roles
+from causal_phantom.sources.events.staging import stage_files
+from causal_phantom.sources.settings import Login
 from causal_phantom.sources.simulator.claims import simulate_claims
 from causal_phantom.sources.snapshot import write_tables
 from causal_phantom.study import Study
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("PHANTOM_SHARED", ROOT.parent / "shared"))
-TABLES = SHARED / "data" / "tables"
+TABLES, EVENTS = SHARED / "data" / "tables", SHARED / "data" / "events"
 RESULTS = ROOT / "benchmarks" / "results"
 # LightGBM's scikit-learn classes count cores through loky, and ignore the others.
 ONE_THREAD = os.environ | dict.fromkeys(
@@ -53,17 +54,35 @@ def nhanes_cohort() -> tuple[pd.DataFrame, Study]:
     return table.reset_index(drop=True), Study(roles=roles, origin="NHANES", arms=arms, columns=list(table))
 
 
-def hypertension(**changes: object) -> CohortSettings:
-    return CohortSettings.parse(
-        yaml.safe_load((ROOT / "conf/base/parameters_cohort.yml").read_text())["cohort"] | changes
-    )
+def parameters(**overrides: object) -> Parameters:
+    """The shipped configuration, as Kedro merges it."""
+    loader = OmegaConfigLoader(str(ROOT / "conf"), base_env="base", default_run_env="base", runtime_params=overrides)
+    return Parameters.parse(loader["parameters"])
+
+
+def event_cohort(folder: Path | None, given: Parameters, login: Login | None = None) -> tuple[pd.DataFrame, Study]:
+    """From a folder of Parquet tables or, without one, from the engine's own."""
+    with tempfile.TemporaryDirectory() as empty:
+        settings = (given.source, given.table, given.events, given.mappings, lambda name: login)
+        return build_cohort(folder or Path(empty), *settings, given.cohort, given.codes, given.deidentify)
+
+
+def cohort_from_files(
+    path: Path, source: str, events: dict | None = None, **more: object
+) -> tuple[pd.DataFrame, Study]:
+    """The stages source and cohort, on a folder of event files."""
+    given = parameters(source=source, events={"path": str(path), **(events or {})}, **more)
+    with tempfile.TemporaryDirectory() as staged:
+        layout = given.mappings.named(given.events.mapping if source == "events" else source)
+        stage_files(given.events, layout, Path(staged))
+        return event_cohort(Path(staged), given)
 
 
 def simulated_cohort(patients: int, seed: int) -> tuple[pd.DataFrame, Study]:
     """From events to the de-identified cohort."""
     with tempfile.TemporaryDirectory() as folder:
-        write_tables(simulate_claims(patients, seed), Path(folder))
-        cohort, study = cohort_from_events(open_events(Path(folder)), hypertension(), "Simulated")
+        write_tables(simulate_claims(patients, seed), Path(folder), simulated=True)
+        cohort, study = event_cohort(Path(folder), parameters())
     return deidentify_patients(cohort, study, DeidentifySettings(), np.random.default_rng(seed))
 
 

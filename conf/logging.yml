@@ -7,6 +7,7 @@ handlers:
   console: {class: logging.StreamHandler, formatter: plain, stream: ext://sys.stderr}
 loggers:
   causal_phantom: {level: INFO}
+  phantom_project: {level: INFO} # the package that `phantom init` makes
   kedro: {level: CRITICAL}
-  py.warnings: {level: ERROR}
+  py.warnings: {level: ERROR} # WARNING shows libraries' warnings
 root: {level: WARNING, handlers: [console]}

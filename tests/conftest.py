@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import run_synthesize, toy_patients
+from support import needs, run_synthesize, toy_patients
 
 from benchmarks.data import TABLES
 
@@ -20,9 +20,7 @@ def own_attempts_ledger(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def real_data():
-    """The public tables lie outside the repository. CI must have them; a user's clone need not."""
-    if not TABLES.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the public test data are not in {TABLES}")
+    needs(TABLES.is_dir(), f"the public test data are not in {TABLES}")
     return TABLES
 
 
@@ -40,6 +38,5 @@ def toy_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def browser_path():
     path = shutil.which("chromium")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+    needs(path, "chromium is not on the PATH")
     return path

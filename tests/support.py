@@ -1,9 +1,16 @@
 """Made-up patients, and shortcuts for running the product."""
 
 import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
+import yaml
 from click.testing import CliRunner
 
 from causal_phantom.cli import main
@@ -50,12 +57,18 @@ def toy_study(table, **roles):
     return Study(roles=roles, origin="toy", arms=["none", *EFFECTS], columns=list(table))
 
 
-def text_table(text, dates=()):
+def text_table(text, dates=(), dtype=None):
     """A table written as it looks, with | between the cells."""
     table = pd.read_csv(
-        io.StringIO(text.strip()), sep=r"\s*\|\s*", engine="python", dtype={"code": "str", "zip": "str"}
+        io.StringIO(text.strip()), sep=r"\s*\|\s*", engine="python", dtype=dtype or {"code": "str", "zip": "str"}
     )
     return table.assign(**{name: pd.to_datetime(table[name]) for name in dates})
+
+
+def needs(found, reason):
+    """CI must have everything; a user's clone need not."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def phantom(*arguments):
@@ -68,3 +81,30 @@ def as_options(*settings):
 
 def run_synthesize(table, out, *settings, roles=ROLES, seed=1):
     return phantom("synthesize", table, *roles, "--out", out, "--seed", seed, *as_options(*QUICK, *settings))
+
+
+class Project:
+    """What `phantom init` makes, driven as a data engineer would."""
+
+    def __init__(self, folder, source="demo"):
+        self.folder = folder
+        assert phantom("init", folder, "--source", source).exit_code == 0
+
+    def configure(self, settings, name="parameters"):
+        path = self.folder / f"conf/local/{name}.yml"
+        path.write_text(yaml.safe_dump((yaml.safe_load(path.read_text()) or {}) | settings))
+
+    def kedro(self, *arguments, status=0):
+        command, environment = [Path(sys.executable).with_name("kedro"), *arguments], os.environ | {"DO_NOT_TRACK": "1"}
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, env=environment)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    @property
+    def runs(self):
+        return [json.loads(path.read_text()) for path in sorted(self.folder.glob("data/runs/*/run.json"))]
+
+    @property
+    def private(self):
+        """Of the latest run."""
+        return Path(self.runs[-1]["folder"], "private")

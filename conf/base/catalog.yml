@@ -27,6 +27,12 @@ cohort_study:
   filepath: data/02_cohort/cohort_study.json
   model: causal_phantom.study:Study
 
+cohort_page:
+  <<: *cohort
+  type: text.TextDataset
+  filepath: data/02_cohort/cohort_page.html
+  fs_args: *utf8
+
 deidentified:
   <<: *deidentified
   type: pandas.ParquetDataset

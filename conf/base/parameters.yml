@@ -8,13 +8,14 @@ run:
   base: null # the run that a downstream pipeline builds on; by default the latest that finished
   out: null # the folder for release/ and private/; by default data/runs/<run id>
 
-source: simulator # simulator, table or events
+source: simulator # simulator, table, omop, synthea or events
 
 simulator:
   patients: 40000
 
 table:
   path: null
+  sheet: null # for a workbook with several
   roles: null # treatment, control, outcome; optionally baseline, id, identifiers, post_treatment, carried, drop
   text_columns: []
   include: {} # label: SQL condition
@@ -22,8 +23,31 @@ table:
   top_arms: null
 
 events:
-  path: null
-  text_columns: [code, zip]
+  path: null # a folder of files; null for tables in the engine itself
+  mapping: plain # for source: events, a name from parameters_mappings.yml
+  engine: duckdb # postgres or spark
+  namespace: null # the schema in PostgreSQL, or the database in Spark's catalog
+  credentials: warehouse # the entry of conf/local/credentials.yml
+  spark: {} # Spark's own settings, such as spark.master
+  memory: 2GB # for DuckDB or a local Spark; past it they use the disk
+  time_zone: null
+  text_columns: [code, zip] # for deidentify_events
+
+# For event sources. Windows are inclusive calendar days from time zero.
+cohort:
+  disease: hypertension # or type_2_diabetes, or your own under codes.diseases
+  # first_event: the first-ever diagnosis or fill, so new users only.
+  # first_reading: the first qualifying reading after the history, so people with a prior drug too.
+  entry: null # first_event, but first_reading for the simulator
+  history_days: 365
+  enrolment_gap_days: 0
+  baseline_days: 90
+  treatment_days: 30
+  follow_up_days: [31, 365]
+  follow_up_target: 90
+  lookback_days: 365 # for labs and the prior drug
+  ages: [18, 85]
+  top_drugs: 10
 
 deidentify:
   opt_out: null # a file with one id on each line

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from causal_phantom.errors import InputError, ReleaseBlockedError
+from causal_phantom.scaffold.project import SOURCES, create_project
 
 _PATH = click.Path(path_type=Path)
 _overrides = click.option(
@@ -147,3 +148,13 @@ def audit(
     click.echo(result.model_dump_json(indent=1) if as_json else result.as_text())
     if result.verdict != "pass":
         raise ReleaseBlockedError(f"The gate's verdict is {result.verdict}.\n{result.summary()}")
+
+
+@main.command()
+@click.argument("folder", type=_PATH, metavar="DIR")
+@click.option("--source", type=click.Choice(SOURCES), default="demo", show_default=True, help="What your data are.")
+def init(folder: Path, source: str) -> None:
+    """Make DIR an editable Kedro project."""
+    create_project(folder, source)
+    describe = "" if source == "demo" else "describe your data in conf/local/parameters.yml, then "
+    click.echo(f"Made a project in '{folder}'. In it, {describe}run: kedro run --pipeline=synthesize")

@@ -1,8 +1,14 @@
 """Kedro's project settings."""
 
+import logging
+
 from causal_phantom.pipelines.runs.catalog import RunCatalog
 from causal_phantom.pipelines.runs.context import CheckedContext
 from causal_phantom.pipelines.runs.hooks import RunHooks
+
+logging.captureWarnings(True)  # so that conf/logging.yml decides about them too
+# At DEBUG, Kedro would log every hook's arguments: credentials and patients' rows.
+logging.getLogger("kedro.framework.hooks.manager").setLevel(logging.INFO)
 
 HOOKS = (RunHooks(),)
 CONTEXT_CLASS = CheckedContext

@@ -21,6 +21,15 @@ class Step(NamedTuple):
     by_arm: dict[str, int] = {}
 
 
+class Finding(NamedTuple):
+    """One line of the data-quality table."""
+
+    table: str
+    problem: str
+    rows: int
+    handling: str
+
+
 class Decision(BaseModel):
     """One de-identification decision: what it changed, whom it touched and what it rules out."""
 
@@ -45,6 +54,7 @@ class Study(BaseModel):
     """SQL conditions that everyone in the cohort meets."""
     time_zero: str | None = None
     attrition: list[Step] = []
+    quality: list[Finding] = []
     decisions: list[Decision] = []
     columns: list[str] = []
     """Those that reach the models, in the user's order."""
@@ -72,7 +82,7 @@ class Study(BaseModel):
         )
 
     def attrition_text(self) -> str:
-        return "; ".join(f"{step.step}: {step.remaining:,} left" for step in self.attrition)
+        return "\n".join(f"  {step.remaining:>11,}  {step.step}" for step in self.attrition)
 
 
 def arm_label(value: object) -> str:

@@ -1,8 +1,11 @@
+import statistics
+
 import numpy as np
 import pandas as pd
 import pytest
 from support import toy_patients, toy_study
 
+from causal_phantom.cohort.baseline import baseline_table
 from causal_phantom.cohort.from_table import cohort_from_table
 from causal_phantom.cohort.split import SplitSettings, split_cohort
 from causal_phantom.errors import InputError
@@ -76,3 +79,19 @@ def test_a_covariate_that_gives_the_treatment_away_is_refused():
     table = toy_patients(1000)
     with pytest.raises(InputError, match="'dose' gives away"):
         split(table.assign(dose=table["weight"].where(table["drug"] != "none")))
+
+
+def test_the_baseline_table_against_a_plain_computation():
+    people = toy_patients(600).drop(columns="person")
+    table = baseline_table(people, toy_study(people).roles).set_index(["variable", "arm"])
+    alpha, control = (people[people["drug"] == arm] for arm in ("alpha", "none"))
+    first, second = (group["hba1c"].dropna().tolist() for group in (alpha, control))
+    spread = ((statistics.variance(first) + statistics.variance(second)) / 2) ** 0.5
+    expected = [len(first), statistics.mean(first), (statistics.mean(first) - statistics.mean(second)) / spread]
+    assert table.loc[("hba1c", "alpha"), ["people", "mean", "standardised_difference"]].tolist() == pytest.approx(
+        expected
+    )
+    p, q = ((group["sex"] == "male").mean() for group in (alpha, control))
+    difference = table.loc[("sex: male", "alpha"), "standardised_difference"]
+    assert difference == pytest.approx((p - q) / ((p * (1 - p) + q * (1 - q)) / 2) ** 0.5)
+    assert "after" not in table.index

@@ -1,15 +1,13 @@
-"""The project as a data engineer uses it: `kedro run` in a copy of the repository's configuration."""
+"""The project as a data engineer uses it: `kedro run` in what `phantom init` made."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
+from omegaconf import OmegaConf
+from support import Project
 
 from benchmarks.data import ROOT
 from causal_phantom import load_release
@@ -31,31 +29,16 @@ CATALOG = {
 }
 
 
-def kedro(project, *arguments, status=0):
-    command = [Path(sys.executable).with_name("kedro"), *arguments]
-    done = subprocess.run(command, cwd=project, capture_output=True, text=True, env=os.environ | {"DO_NOT_TRACK": "1"})
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("project")
-    shutil.copy(ROOT / "pyproject.toml", folder)
-    shutil.copytree(ROOT / "conf", folder / "conf", ignore=shutil.ignore_patterns("local"))
-    shutil.copytree(ROOT / "src", folder / "src")
-    (folder / "conf/local").mkdir()
-    (folder / "conf/local/parameters.yml").write_text(yaml.safe_dump(LOCAL))
-    kedro(folder, "run", "--pipeline=synthesize")
-    return folder
-
-
-def runs(project):
-    return [json.loads(path.read_text()) for path in sorted(project.glob("data/runs/*/run.json"))]
+    project = Project(tmp_path_factory.mktemp("project"))
+    project.configure(LOCAL)
+    project.kedro("run", "--pipeline=synthesize")
+    return project
 
 
 def test_the_simulator_becomes_a_release_that_says_it_is_simulated(project):
-    release = load_release(runs(project)[0]["folder"])
+    release = load_release(project.runs[0]["folder"])
     assert len(release.effects) == 10
     assert (release.patients["refills"][release.patients["drug"] == "none"] == 0).all()
     for name in ("report.html", "DATASHEET.md", "manifest.json", "patients.parquet"):
@@ -63,44 +46,44 @@ def test_the_simulator_becomes_a_release_that_says_it_is_simulated(project):
 
 
 def test_every_dataset_has_the_runs_one_version(project):
-    first = runs(project)[0]
+    first = project.runs[0]
     assert first["versions"] == dict.fromkeys(pipelines()["synthesize"].all_outputs(), first["id"])
-    assert all((project / CATALOG[name]["filepath"] / first["id"]).is_dir() for name in first["versions"])
+    assert all((project.folder / CATALOG[name]["filepath"] / first["id"]).is_dir() for name in first["versions"])
 
 
 def test_overriding_one_key_keeps_its_siblings(project):
-    assert runs(project)[0]["settings"]["generator"] == {"name": "adsgan", "rules": [], "steps": 100}
+    assert project.runs[0]["settings"]["generator"] == {"name": "adsgan", "rules": [], "steps": 100}
 
 
 def test_a_downstream_pipeline_builds_on_one_run_and_never_mixes(project):
-    first = runs(project)[0]
-    assert f"builds on run {first['id']}" in kedro(
-        project, "run", "--pipelines=outcomes", "--params", "scenario.effect_scale=3"
+    first = project.runs[0]
+    assert f"builds on run {first['id']}" in project.kedro(
+        "run", "--pipelines=outcomes", "--params", "scenario.effect_scale=3"
     )
-    second = runs(project)[-1]
+    second = project.runs[-1]
     assert "audit" not in second["versions"]  # the first run's audit is not about these outcomes
-    assert "would mix runs" in kedro(project, "run", "--pipelines=generate,release", status=2)
+    assert "would mix runs" in project.kedro("run", "--pipelines=generate,release", status=2)
     truths = []
     for base in (first, second):
-        kedro(project, "run", "--pipeline=evaluate", "--params", f"run.base={base['id']}")
-        truths.append(pd.read_csv(Path(runs(project)[-1]["folder"], "private/estimates.csv"))["truth"])
+        project.kedro("run", "--pipeline=evaluate", "--params", f"run.base={base['id']}")
+        truths.append(pd.read_csv(Path(project.runs[-1]["folder"], "private/estimates.csv"))["truth"])
     assert truths[1].tolist() == pytest.approx((3 * truths[0]).tolist())
     assert Path(first["folder"], "private/leaderboard.csv").exists()
 
 
 def test_a_failure_is_a_short_message_and_resumes_only_unchanged(project):
-    output = kedro(project, "run", "--pipelines=source,cohort", "--params", "cohort.history_days=9000", status=2)
+    output = project.kedro("run", "--pipelines=source,cohort", "--params", "cohort.history_days=9000", status=2)
     assert "The cohort is empty" in output
     assert "Traceback" not in output
-    resume = f"run.resume={runs(project)[-1]['id']}"
-    assert "have changed" in kedro(
-        project, "run", "--pipelines=source,cohort", "--only-missing-outputs", "--params", resume, status=2
+    resume = f"run.resume={project.runs[-1]['id']}"
+    assert "have changed" in project.kedro(
+        "run", "--pipelines=source,cohort", "--only-missing-outputs", "--params", resume, status=2
     )
 
 
 def test_event_tables_are_deidentified_and_stay_private(project):
-    kedro(project, "run", "--pipeline=deidentify_events")
-    folder = Path(runs(project)[-1]["folder"])
+    project.kedro("run", "--pipeline=deidentify_events")
+    folder = Path(project.runs[-1]["folder"])
     patients, labs = (pd.read_parquet(folder / f"private/events/{name}.parquet") for name in ("patients", "labs"))
     assert not (folder / "release").exists()
     assert labs["patient_id"].isin(patients["patient_id"]).all()
@@ -113,10 +96,10 @@ def test_nhanes_as_a_table_with_the_papers_criteria(project, real_data):
     example = (ROOT / "docs/your-data.md").read_text().split("```yaml")[1].split("```")[0]
     settings = yaml.safe_load(example) | {key: LOCAL[key] for key in ("seed", "generator", "outcome", "audit")}
     settings["table"]["path"] = str(real_data / "nhanes_htn.parquet")
-    (project / "conf/nhanes").mkdir()
-    (project / "conf/nhanes/parameters.yml").write_text(yaml.safe_dump(settings))
-    kedro(project, "run", "--pipeline=synthesize", "--env=nhanes")
-    folder = Path(runs(project)[-1]["folder"])
+    (project.folder / "conf/nhanes").mkdir()
+    (project.folder / "conf/nhanes/parameters.yml").write_text(yaml.safe_dump(settings))
+    project.kedro("run", "--pipeline=synthesize", "--env=nhanes")
+    folder = Path(project.runs[-1]["folder"])
     remaining = pd.read_csv(folder / "private/attrition.csv").set_index("step")["remaining"]
     assert remaining["Control, or one of the 10 commonest arms"] == 10_802  # as the data's own notes count it
     patients = load_release(folder).patients
@@ -125,10 +108,10 @@ def test_nhanes_as_a_table_with_the_papers_criteria(project, real_data):
 
 
 def test_viz_shows_layers_and_no_rows(project):
-    kedro(project, "viz", "build", "--include-previews")
-    graph = json.loads((project / "build/api/main").read_text())
+    project.kedro("viz", "build", "--include-previews")
+    graph = json.loads((project.folder / "build/api/main").read_text())
     assert graph["layers"][:3] == ["source", "cohort", "de-identified"]
-    details = [json.loads(path.read_text()) for path in (project / "build/api/nodes").iterdir()]
+    details = [json.loads(path.read_text()) for path in (project.folder / "build/api/nodes").iterdir()]
     assert len(details) > len(CATALOG) / 2
     assert not any(detail.get("preview") for detail in details)
 
@@ -139,12 +122,10 @@ def test_the_catalog_and_the_pipelines_agree():
 
 
 def test_every_parameter_is_used_and_conf_shows_the_codes_defaults():
-    written = {}
-    for path in (ROOT / "conf/base").glob("parameters*.yml"):
-        written |= yaml.safe_load(path.read_text())
+    written = OmegaConf.to_container(OmegaConf.merge(*map(OmegaConf.load, ROOT.glob("conf/base/parameters*.yml"))))
     read = {
         name.removeprefix("params:") for pipeline in pipelines().values() for name in pipeline.inputs() if ":" in name
     }
     assert set(written) == set(Parameters.model_fields) == read | {"seed"}
-    required = {key: written[key] for key in ("cohort", "scenarios")} | {"generator": {"rules": []}}
+    required = {key: written[key] for key in ("mappings", "codes", "scenarios")} | {"generator": {"rules": []}}
     assert Parameters.parse(written) == Parameters.parse(required)

@@ -1,9 +1,7 @@
 import pandas as pd
 import pytest
 
-from benchmarks.data import hypertension
-from causal_phantom.cohort.event_model import open_events
-from causal_phantom.cohort.from_events import cohort_from_events
+from benchmarks.data import event_cohort, parameters
 from causal_phantom.sources.simulator.claims import simulate_claims
 from causal_phantom.sources.simulator.prescribing import DRUGS
 from causal_phantom.sources.snapshot import write_tables
@@ -12,8 +10,8 @@ from causal_phantom.sources.snapshot import write_tables
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("claims")
-    write_tables(simulate_claims(20_000, 0), folder)
-    return cohort_from_events(open_events(folder), hypertension(), "simulated")
+    write_tables(simulate_claims(20_000, 0), folder, simulated=True)
+    return event_cohort(folder, parameters())
 
 
 def test_the_seed_fixes_the_claims():
@@ -24,7 +22,7 @@ def test_the_seed_fixes_the_claims():
 
 def test_every_criterion_removes_somebody(built):
     idle = [step.step for step in built[1].attrition[1:] if not step.removed]
-    assert idle == ["A baseline reading in days -90 to 0"]  # the entry reading is itself a baseline
+    assert idle == ["A baseline sbp in days -90 to 0"]  # the entry reading is itself a baseline
     assert built[0]["drug"].nunique() == 11
 
 

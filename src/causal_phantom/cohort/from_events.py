@@ -3,56 +3,56 @@
 from collections.abc import Collection
 
 import ibis
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from ibis import _
 
 from causal_phantom.cohort import variables
-from causal_phantom.cohort.event_model import Events
-from causal_phantom.cohort.settings import CohortSettings
-from causal_phantom.cohort.timeline import DISEASE, Timeline, build_timeline, excluding
-from causal_phantom.cohort.variables import COMBINATION, CONTROL
+from causal_phantom.cohort.quality import assess, commonest_unmatched
+from causal_phantom.cohort.records import Records, tidy
+from causal_phantom.cohort.settings import DISEASE, Protocol, excluding
+from causal_phantom.cohort.timeline import Timeline, build_timeline, in_days
+from causal_phantom.cohort.variables import COMBINED, UNTREATED
 from causal_phantom.errors import InputError
 from causal_phantom.schema import PATIENT_ID, Roles
-from causal_phantom.study import OPTED_OUT, Step, Study
+from causal_phantom.sources.cells import typed_column
+from causal_phantom.sources.events.model import Events
+from causal_phantom.sources.events.vocabulary import as_text
+from causal_phantom.study import OPTED_OUT, Step, Study, arm_labels
+
+CONTROL, COMBINATION = "none", "combination"
+_READINGS = ("before", "before_date", "after", "after_date")
+_TREATMENT = ("drug", "prior_drug", "refills", "regimen_changed")
+# Engines sum in different orders. The nudge keeps a mean that lies on a tie from being rounded either way.
+_DECIMALS, _NUDGE = 6, 1.37e-9
 
 
 def cohort_from_events(
-    events: Events, settings: CohortSettings, origin: str, opted_out: Collection[object] = ()
+    events: Events, protocol: Protocol, opted_out: Collection[object] = ()
 ) -> tuple[pd.DataFrame, Study]:
-    study = _study(events, settings, origin)
-    everyone = int(events.patients.count().execute())
-    study.attrition.append(Step("People in the source", 0, everyone))
-    if opted_out:
-        listed = ibis.memtable({"listed": list(opted_out)})
-        events = events._replace(patients=events.patients.anti_join(listed, _[PATIENT_ID] == listed.listed))
-        _count(study, OPTED_OUT, int(events.patients.count().execute()))
-
-    timeline = build_timeline(events, settings)
-    people = _candidates(events, timeline, settings).cache()
-    eligible, counts = ibis.literal(True), {}
-    for label, criterion in _criteria(people, settings).items():
-        eligible &= criterion.fill_null(False)
-        counts[label] = people.count(where=eligible)
-    for label, remaining in people.aggregate(**counts).to_pandas().iloc[0].items():
-        _count(study, str(label), int(remaining))
-
-    people = people.filter(eligible)
-    sizes = people.filter(_.drug != CONTROL).group_by("drug").agg(size=_.count())
-    top = sizes.order_by(_["size"].desc(), "drug").limit(settings.top_drugs).to_pandas()["drug"]
-    cohort = _described(people.filter(_.drug.isin([CONTROL, *top])), events, timeline, settings)
-    table = cohort.to_pyarrow().to_pandas(date_as_object=False).sort_values(PATIENT_ID, ignore_index=True)
-    _count(study, f"Untreated, or on one of the {settings.top_drugs} commonest drugs", len(table))
-    return table, study
+    engine, traits = events.engine, _traits(events, protocol)
+    records, study = tidy(events, protocol, opted_out), _study(events, protocol)
+    study.quality = assess(records, protocol)
+    timeline = build_timeline(records, protocol)
+    people = engine.keep(_candidates(records, timeline, protocol))
+    kept_drugs = _count_attrition(study, records, people, protocol, len(opted_out))
+    eligible = people.filter(_.fails.isnull(), _.drug.isin(kept_drugs))
+    rows = engine.fetch(_described(eligible, records, timeline, protocol, traits))
+    return _as_frame(rows, events, protocol, traits), study
 
 
-def _count(study: Study, label: str, remaining: int) -> None:
-    study.attrition.append(Step(label, study.attrition[-1].remaining - remaining, remaining))
-    if not remaining:
-        raise InputError(f"The cohort is empty after '{label}'. {study.attrition_text()}.")
+def _traits(events: Events, protocol: Protocol) -> list[str]:
+    traits = [column for column in events.patients.columns if column not in (PATIENT_ID, "born", "death_date")]
+    own = {"index_date", "age", "charlson_index", *_READINGS, *_TREATMENT, *protocol.measurements, *protocol.diagnoses}
+    if clash := own.intersection(traits):
+        raise InputError(f"The patients' column '{clash.pop()}' has the name of a cohort variable. Map it to another.")
+    return traits
 
 
-def _study(events: Events, settings: CohortSettings, origin: str) -> Study:
-    name, (youngest, oldest) = settings.reading.name, settings.ages
+def _study(events: Events, protocol: Protocol) -> Study:
+    name, (youngest, oldest) = protocol.reading, protocol.settings.ages
     roles = Roles(
         id=PATIENT_ID,
         treatment="drug",
@@ -63,7 +63,7 @@ def _study(events: Events, settings: CohortSettings, origin: str) -> Study:
         carried=["prior_drug", *(["zip"] if "zip" in events.patients.columns else [])],
     )
     criteria = [f"age between {youngest} and {oldest}", f"drug <> '{CONTROL}' or refills = 0"]
-    return Study(roles=roles, origin=origin, criteria=criteria, time_zero="index_date")
+    return Study(roles=roles, origin=events.layout.title, criteria=criteria, time_zero="index_date")
 
 
 def _joined(people: ibis.Table, *others: ibis.Table) -> ibis.Table:
@@ -72,44 +72,106 @@ def _joined(people: ibis.Table, *others: ibis.Table) -> ibis.Table:
     return people
 
 
-def _candidates(events: Events, timeline: Timeline, settings: CohortSettings) -> ibis.Table:
-    """One row for each patient, with all that the criteria need."""
-    history = variables.history(timeline, settings)
-    parts = (variables.treated_by_time_zero, variables.baseline, variables.follow_up, variables.drug)
-    people = _joined(events.patients, timeline.entries, history, *(part(timeline, settings) for part in parts))
-    people = people.fill_null({"drug": CONTROL, **{flag: 0 for flag in history.columns if flag != PATIENT_ID}})
-    return people.mutate(age=variables.age(people))
+def _candidates(records: Records, timeline: Timeline, protocol: Protocol) -> ibis.Table:
+    """One row for each patient, with all that the criteria need. `fails` is the first criterion not met."""
+    parts = (part(timeline, protocol) for part in (variables.history, variables.readings, variables.regimens))
+    people = _joined(records.patients.select(PATIENT_ID, "born"), timeline.entries, *parts)
+    people = people.fill_null({"drug": UNTREATED, **dict.fromkeys(protocol.diagnoses, 0)})
+    people = people.mutate(age=variables.age(people))
+    unmet = [(~met.fill_null(False), step) for step, met in enumerate(_criteria(people, protocol).values())]
+    return people.mutate(fails=ibis.cases(*unmet))
 
 
-def _criteria(people: ibis.Table, settings: CohortSettings) -> dict[str, ibis.Value]:
-    name, (youngest, oldest), (first, last) = settings.reading.name, settings.ages, settings.follow_up_days
-    entry = "A first code or fill" if settings.entry == "first_event" else "A qualifying reading"
-    exclusions = [name for name, rule in settings.exclusions.items() if rule]
+def _criteria(people: ibis.Table, protocol: Protocol) -> dict[str, ibis.Value]:
+    settings = protocol.settings
+    (youngest, oldest), (first, last) = settings.ages, settings.follow_up_days
+    disease, name = settings.disease.replace("_", " "), protocol.reading
+    if protocol.enters_by_reading:
+        entry = {
+            f"A qualifying {name} after {settings.history_days} days of enrolment": people.index_date.notnull(),
+            f"Diagnosed with or treated for {disease}": (people[DISEASE] == 1) | people.treated_before,
+        }
+    else:
+        entry = {
+            f"First diagnosed with or treated for {disease} while enrolled": people.index_date.notnull(),
+            f"At least {settings.history_days} days of history": people.history_days >= settings.history_days,
+        }
     return {
-        f"{entry} after {settings.history_days} days of enrolment": people.history_days >= settings.history_days,
-        f"Diagnosed with or treated for {settings.disease}": (people[DISEASE] == 1) | people.earlier_fills.notnull(),
+        **entry,
         f"Aged {youngest} to {oldest}": people.age.between(youngest, oldest),
-        **{f"No {name.replace('_', ' ')}": people[excluding(name)] == 0 for name in exclusions},
-        f"A baseline reading in days -{settings.baseline_days} to 0": people[f"{name}_before"].notnull(),
-        "No combination of drugs": people.drug != COMBINATION,
-        f"A follow-up reading in days {first} to {last}": people[f"{name}_after"].notnull(),
+        **{f"No {rule.replace('_', ' ')}": people[excluding(rule)] == 0 for rule in protocol.exclusions},
+        f"A baseline {name} in days -{settings.baseline_days} to 0": people.before.notnull(),
+        "No combination of drugs": people.drug != COMBINED,
+        f"A follow-up {name} in days {first} to {last}": people.after.notnull(),
     }
 
 
-def _described(people: ibis.Table, events: Events, timeline: Timeline, settings: CohortSettings) -> ibis.Table:
-    """The paper's variable groups, in the paper's order."""
-    parts = (variables.prior_drug, variables.later_fills, *([variables.labs] if settings.labs else []))
-    people = _joined(people, *(part(timeline, settings) for part in parts))
-    people = people.fill_null({"prior_drug": CONTROL, "refills": 0, "regimen_changed": 0})
-    people = people.mutate(charlson_index=variables.charlson_index(people, settings))
+def _count_attrition(
+    study: Study, records: Records, people: ibis.Table, protocol: Protocol, opted_out: int
+) -> list[int]:
+    """Returns the regimens that are kept. Of equally common drugs, the alphabet decides."""
+    counts = records.events.engine.frame(people.group_by("fails", "drug").agg(people=_.count()))
+    sizes = counts[counts["fails"].isna()].set_index("drug")["people"].drop(UNTREATED, errors="ignore")
+    most = protocol.settings.top_drugs
+    top = sizes.sort_index().nlargest(most)
+    removed = {OPTED_OUT: opted_out} if opted_out else {}
+    for step, label in enumerate(_criteria(people, protocol)):
+        removed[label] = int(counts["people"][counts["fails"] == step].sum())
+    removed[f"Untreated, or on one of the {most} commonest drugs"] = int(sizes.sum() - top.sum())
+
+    study.attrition.append(Step("People in the source", 0, int(counts["people"].sum()) + opted_out))
+    for label, count in removed.items():
+        study.attrition.append(Step(label, count, study.attrition[-1].remaining - count))
+        if not study.attrition[-1].remaining:
+            raise InputError(
+                f"The cohort is empty after '{label}'.\n{study.attrition_text()}\n{commonest_unmatched(records)}"
+            )
+    return [UNTREATED, *map(int, top.index)]
+
+
+def _described(
+    people: ibis.Table, records: Records, timeline: Timeline, protocol: Protocol, traits: list[str]
+) -> ibis.Table:
+    """The paper's variable groups, in the paper's order. A lab that the source never has gets no column."""
+    measured = {concept for part in records.matched["labs"] for concept in part.matches["concept"]}
+    labs = {name: concept for concept, name in enumerate(protocol.measurements) if concept and concept in measured}
+    parts = [
+        records.patients.select(PATIENT_ID, *traits).view(),
+        variables.other_fills(timeline.fills, people, protocol),
+        *([variables.last_results(in_days(records.daily, people), labs, protocol)] if labs else []),
+    ]
+    people = _joined(people, *parts).fill_null({"prior_drug": UNTREATED, "refills": 0, "regimen_changed": 0})
+    people = people.mutate(charlson_index=variables.charlson_index(people, protocol))
     area_columns = []
-    if events.areas is not None:
-        areas = events.areas.rename(lambda column: column if column == "zip" else f"area_{column}")
-        people = people.left_join(areas, "zip").drop("zip_right")
-        area_columns = [column for column in areas.columns if column != "zip"]
-    readings = [f"{settings.reading.name}_{part}" for part in ("before", "before_date", "after", "after_date")]
-    traits = [column for column in events.patients.columns if column not in (PATIENT_ID, "birth_date", "death_date")]
+    if records.events.areas is not None:
+        areas = records.events.areas.distinct().rename("area_{name}")
+        counts = records.events.engine.totals(areas, {"rows": areas.count(), "zips": areas.area_zip.nunique()})
+        if counts["rows"] != counts["zips"]:
+            raise InputError("The table of areas needs one row for each ZIP code.")
+        people = people.left_join(areas, as_text(people.zip) == as_text(areas.area_zip))
+        area_columns = [column for column in areas.columns if column != "area_zip"]
     return people.select(
-        *(PATIENT_ID, "index_date", *readings, "drug", "prior_drug", "refills", "regimen_changed", "age", *traits),
-        *(*settings.labs, "charlson_index", *settings.comorbidities, *area_columns),
+        *(PATIENT_ID, "index_date", *_READINGS, *_TREATMENT, "age", *traits),
+        *(*labs, "charlson_index", *(people[name].cast("int8").name(name) for name in protocol.comorbidities)),
+        *area_columns,
     )
+
+
+def _as_frame(rows: pa.Table, events: Events, protocol: Protocol, traits: list[str]) -> pd.DataFrame:
+    """In order of id, and with the same types from every engine."""
+    order, regimens = pc.sort_indices(rows[PATIENT_ID]), pa.array([CONTROL, COMBINATION, *protocol.drugs])
+    labels, columns = events.layout.patients.translate, {}
+    for name in rows.column_names:
+        values = rows[name].take(order)
+        if name in ("drug", "prior_drug"):
+            values = regimens.take(pc.subtract(values, UNTREATED))
+        column = values.cast(pa.float64()) if pa.types.is_decimal(values.type) else values
+        column = column.to_pandas(date_as_object=False).rename(name)
+        if name in labels:
+            column = arm_labels(column).replace(labels[name]).replace("", np.nan)
+        elif column.dtype == "str" and name != "zip" and (name in traits or name.startswith("area_")):
+            column = typed_column(column)
+        elif name in ("before", "after", *protocol.measurements):
+            column = (column + _NUDGE).round(_DECIMALS)
+        columns[f"{protocol.reading}_{name}" if name in _READINGS else name] = column
+    return pd.DataFrame(columns, copy=False)

@@ -28,7 +28,7 @@ def cohort_from_table(
     def keep(table: pd.DataFrame, rows: np.ndarray | pd.Series, label: str) -> pd.DataFrame:
         table = study.leave_out(table, ~np.asarray(rows), label)
         if table.empty:
-            raise InputError(f"The cohort is empty after '{label}'. {study.attrition_text()}.")
+            raise InputError(f"The cohort is empty after '{label}'.\n{study.attrition_text()}")
         return table
 
     criteria = {label: f"coalesce(({condition}), false)" for label, condition in settings.include.items()}

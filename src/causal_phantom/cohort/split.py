@@ -5,10 +5,9 @@ import pandas as pd
 from pydantic import Field, PositiveInt
 
 from causal_phantom.errors import InputError
+from causal_phantom.limits import MOST_ARMS
 from causal_phantom.schema import MIN_PEOPLE, Settings
 from causal_phantom.study import Study, arm_labels
-
-MOST_ARMS = 100
 
 
 class SplitSettings(Settings):
@@ -30,10 +29,10 @@ def split_cohort(
     sizes = arms[~held].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     large = sizes.index[sizes >= fewest]
     if roles.control not in large:
-        raise InputError(f"The control '{roles.control}' has under {fewest} training rows. {study.attrition_text()}.")
+        raise InputError(f"The control '{roles.control}' has under {fewest} training rows.\n{study.attrition_text()}")
     if len(large) < 2:
         raise InputError(
-            f"Only one arm is left: no treatment but the control has {fewest} training rows. {study.attrition_text()}."
+            f"Only one arm is left: no treatment but the control has {fewest} training rows.\n{study.attrition_text()}"
         )
     if len(large) > MOST_ARMS:
         raise InputError(f"Column '{roles.treatment}' has {len(large)} arms; the limit is {MOST_ARMS}.")

@@ -5,64 +5,47 @@ from typing import NamedTuple
 import ibis
 from ibis import _
 
-from causal_phantom.cohort.codes import by_ingredient, by_prefix, exactly, with_concepts
-from causal_phantom.cohort.event_model import Events
-from causal_phantom.cohort.settings import CohortSettings
+from causal_phantom.cohort.records import NEVER, Records
+from causal_phantom.cohort.settings import Protocol
 from causal_phantom.schema import PATIENT_ID
 
-DISEASE = "disease"
-
-
-def excluding(name: str) -> str:
-    return f"excluded: {name}"
+_ROUNDING = 1e-9  # engines sum in different orders, which must not decide whether a mean reaches a threshold
 
 
 class Timeline(NamedTuple):
     entries: ibis.Table
-    """One row for each patient with a time zero: index_date, and history_days before it."""
+    """One row for each patient with a time zero: index_date, history_days before it, and last_date observed."""
     diagnoses: ibis.Table
-    """Like the next three, many rows for each patient, in no order: concept and day."""
+    """Like the next two, many rows for each patient, in no order: concept, date and day."""
     fills: ibis.Table
     readings: ibis.Table
-    labs: ibis.Table
+    """At most one for each day."""
 
 
-def build_timeline(events: Events, settings: CohortSettings) -> Timeline:
-    diagnosis_sets = {
-        DISEASE: settings.diagnoses,
-        **{excluding(name): rule.codes for name, rule in settings.exclusions.items() if rule},
-        **{name: condition.codes for name, condition in settings.comorbidities.items()},
-    }
-    measured = events.labs.filter(_.value.notnull())
-    diagnoses = with_concepts(events.diagnoses, diagnosis_sets, by_prefix)
-    fills = with_concepts(events.fills, settings.drugs, by_ingredient)
-    readings = with_concepts(measured, {"reading": settings.reading.codes}, exactly)
-    labs = with_concepts(measured, settings.labs, exactly)
+def in_days(events: ibis.Table, entries: ibis.Table) -> ibis.Table:
+    observed = events.join(entries.select(PATIENT_ID, "index_date", "last_date").view(), PATIENT_ID)
+    return observed.filter(_.date <= _.last_date).mutate(day=_.date.delta(_.index_date, unit="day").cast("int32"))
 
-    # An open spell has no end, and nobody is observed after their death.
-    spells = events.enrolment.join(events.patients.select(PATIENT_ID, "death_date"), PATIENT_ID)
-    never = ibis.date("9999-12-31")
-    spells = spells.select(PATIENT_ID, "start", end=ibis.least(_.end.fill_null(never), _.death_date.fill_null(never)))
 
-    if settings.entry == "first_event":
-        signs = (
-            diagnoses.filter(_.concept == DISEASE).select(PATIENT_ID, "date").union(fills.select(PATIENT_ID, "date"))
-        )
-        candidates = signs.group_by(PATIENT_ID).agg(date=_.date.min())
+def build_timeline(records: Records, protocol: Protocol) -> Timeline:
+    keep, diagnoses, fills = records.events.engine.keep, records.concepts("diagnoses"), records.concepts("fills")
+    readings = keep(records.daily.filter(_.concept == 0))
+    if protocol.enters_by_reading:
+        threshold = protocol.qualifying_from
+        candidates = readings if threshold is None else readings.filter(_.value >= threshold - _ROUNDING)
     else:
-        threshold = settings.reading.qualifying_from
-        daily = readings.group_by(PATIENT_ID, "date").agg(value=_.value.mean())
-        candidates = daily if threshold is None else daily.filter(_.value >= threshold)
-    covered = candidates.join(spells, PATIENT_ID).filter(_.date.between(_.start, _.end))
-    covered = covered.group_by(PATIENT_ID, "date").agg(start=_.start.min(), last_date=_.end.max())
-    covered = covered.mutate(history_days=_.date.delta(_.start, unit="day"))
-    if settings.entry == "first_reading":
-        covered = covered.filter(_.history_days >= settings.history_days)
-    firsts = {name: _[name].argmin(_.date) for name in ("history_days", "last_date")}
-    entries = covered.group_by(PATIENT_ID).agg(index_date=_.date.min(), **firsts).cache()
+        candidates = diagnoses.filter(_.concept == 0).union(fills).group_by(PATIENT_ID).agg(date=_.date.min())
 
-    def in_days(table: ibis.Table) -> ibis.Table:
-        observed = table.join(entries, PATIENT_ID).filter(_.date <= _.last_date)
-        return observed.mutate(day=_.date.delta(_.index_date, unit="day"))
-
-    return Timeline(entries, *map(in_days, (diagnoses, fills, readings, labs)))
+    # Nobody is observed after their death.
+    spells = records.spells.join(records.patients.select(PATIENT_ID, "death_date"), PATIENT_ID)
+    spells = spells.select(PATIENT_ID, "start", last_date=ibis.least(_.end, _.death_date.fill_null(NEVER)))
+    covered = candidates.join(spells, PATIENT_ID).filter(_.date.between(_.start, _.last_date))
+    covered = covered.mutate(history_days=_.date.delta(_.start, unit="day").cast("int32"))
+    if protocol.enters_by_reading:
+        covered = covered.filter(_.history_days >= protocol.settings.history_days)
+    # Spells do not overlap, so the first day's spell is also the one that ends first.
+    entries = covered.group_by(PATIENT_ID).agg(
+        index_date=_.date.min(), history_days=_.history_days.argmin(_.date), last_date=_.last_date.min()
+    )
+    entries = keep(entries)
+    return Timeline(entries, *(in_days(table, entries) for table in (diagnoses, fills, readings)))

@@ -3,96 +3,87 @@
 import ibis
 from ibis import _
 
-from causal_phantom.cohort.settings import CohortSettings
-from causal_phantom.cohort.timeline import DISEASE, Timeline, excluding
+from causal_phantom.cohort.settings import Protocol, excluding
+from causal_phantom.cohort.timeline import Timeline
 from causal_phantom.schema import PATIENT_ID
+from causal_phantom.sources.events.model import day_number
 
-CONTROL = "none"
-COMBINATION = "combination"
-
-
-def _daily(readings: ibis.Table, first: int, last: int) -> ibis.Table:
-    """Several readings on one day count as their mean."""
-    within = readings.filter(_.day.between(first, last))
-    return within.group_by(PATIENT_ID, "concept", "day", "date").agg(value=_.value.mean())
+UNTREATED, COMBINED = -2, -1
+"""Regimens that are no position among the protocol's drugs."""
 
 
-def baseline(timeline: Timeline, settings: CohortSettings) -> ibis.Table:
-    name = f"{settings.reading.name}_before"
-    daily = _daily(timeline.readings, -settings.baseline_days, 0)
-    return daily.group_by(PATIENT_ID).agg(**{name: _.value.argmax(_.day), f"{name}_date": _.date.max()})
-
-
-def follow_up(timeline: Timeline, settings: CohortSettings) -> ibis.Table:
-    """The reading nearest the target day; of two equally near, the earlier."""
-    name, target = f"{settings.reading.name}_after", settings.follow_up_target
-    daily = _daily(timeline.readings, *settings.follow_up_days)
-    daily = daily.mutate(miss=2 * (_.day - target).abs() + (_.day > target).cast("int64"))
-    return daily.group_by(PATIENT_ID).agg(**{name: _.value.argmin(_.miss), f"{name}_date": _.date.argmin(_.miss)})
-
-
-def _regimen(fills: ibis.Table, name: str) -> ibis.Table:
-    first, last = _.concept.min(), _.concept.max()
-    return fills.group_by(PATIENT_ID).agg(**{name: (first == last).ifelse(first, COMBINATION)})
-
-
-def drug(timeline: Timeline, settings: CohortSettings) -> ibis.Table:
-    return _regimen(timeline.fills.filter(_.day.between(0, settings.treatment_days)), "drug")
-
-
-def prior_drug(timeline: Timeline, settings: CohortSettings) -> ibis.Table:
-    """What was filled last before time zero."""
-    before = timeline.fills.filter(_.day.between(-settings.lookback_days, -1))
-    return _regimen(before.filter(_.day == _.day.max().over(group_by=PATIENT_ID)), "prior_drug")
-
-
-def later_fills(timeline: Timeline, settings: CohortSettings) -> ibis.Table:
-    """Refills and changes of regimen. They exclude nobody, since that would select on response."""
-    fills = timeline.fills.filter(_.day.between(0, settings.follow_up_days[1])).left_join(
-        drug(timeline, settings), PATIENT_ID
+def readings(timeline: Timeline, protocol: Protocol) -> ibis.Table:
+    """The last reading up to day 0, and the one nearest the target day; of two equally near, the earlier."""
+    settings = protocol.settings
+    before, after = _.day.between(-settings.baseline_days, 0), _.day.between(*settings.follow_up_days)
+    miss = 2 * (_.day - settings.follow_up_target).abs() + (_.day > settings.follow_up_target).cast("int32")
+    return (
+        timeline.readings.filter(before | after)
+        .mutate(miss=miss)
+        .group_by(PATIENT_ID)
+        .agg(
+            before=_.value.argmax(_.day, where=before),
+            before_date=_.date.max(where=before),
+            after=_.value.argmin(_.miss, where=after),
+            after_date=_.date.argmin(_.miss, where=after),
+        )
     )
-    same = (_.concept == _.drug).fill_null(False)
+
+
+def _regimen(lowest: ibis.Value, highest: ibis.Value) -> ibis.Value:
+    return ibis.cases((lowest == highest, lowest), (lowest.notnull(), COMBINED), else_=UNTREATED).cast("int16")
+
+
+def regimens(timeline: Timeline, protocol: Protocol) -> ibis.Table:
+    """The arm, whether treatment came before, and the last day of it within the lookback."""
+    settings = protocol.settings
+    first = _.day.between(0, settings.treatment_days)
+    # Under the reading rule a fill on day 0 must not count as earlier: it would admit people for being treated.
+    return timeline.fills.group_by(PATIENT_ID).agg(
+        drug=_regimen(_.concept.min(where=first), _.concept.max(where=first)),
+        treated_before=_.day.min() <= (-1 if protocol.enters_by_reading else 0),
+        prior_day=_.day.max(where=_.day.between(-settings.lookback_days, -1)),
+    )
+
+
+def other_fills(fills: ibis.Table, people: ibis.Table, protocol: Protocol) -> ibis.Table:
+    """The prior drug, refills and changes of regimen. They exclude nobody, since that would select on response."""
+    fills = fills.join(people.select(PATIENT_ID, "drug", "prior_day").view(), PATIENT_ID)
+    prior, later = _.day == _.prior_day, _.day.between(0, protocol.settings.follow_up_days[1])
     return fills.group_by(PATIENT_ID).agg(
-        refills=ibis.greatest(_.day.nunique(where=same) - 1, 0), regimen_changed=(~same).cast("int8").max()
+        prior_drug=_regimen(_.concept.min(where=prior), _.concept.max(where=prior)),
+        refills=ibis.greatest(_.day.nunique(where=later & (_.concept == _.drug)) - 1, 0).cast("int16"),
+        regimen_changed=(later & (_.concept != _.drug)).cast("int32").max().cast("int8"),
     )
 
 
-def labs(timeline: Timeline, settings: CohortSettings) -> ibis.Table:
-    """The last result of each lab up to day 0."""
-    daily = _daily(timeline.labs, -settings.lookback_days, 0)
-    return daily.group_by(PATIENT_ID).agg(
-        **{name: _.value.argmax(_.day, where=_.concept == name) for name in settings.labs}
+def last_results(results: ibis.Table, labs: dict[str, int], protocol: Protocol) -> ibis.Table:
+    """Of each lab, up to day 0."""
+    known = results.filter(_.concept.isin(list(labs.values())), _.day.between(-protocol.settings.lookback_days, 0))
+    return known.group_by(PATIENT_ID).agg(
+        **{name: _.value.argmax(_.day, where=_.concept == concept) for name, concept in labs.items()}
     )
 
 
-def history(timeline: Timeline, settings: CohortSettings) -> ibis.Table:
+def history(timeline: Timeline, protocol: Protocol) -> ibis.Table:
     """A 0/1 flag for the disease, each exclusion and each comorbidity, from diagnoses up to day 0."""
-    wanted = {name: _.concept == name for name in (DISEASE, *settings.comorbidities)}
-    for name, rule in settings.exclusions.items():
-        if rule:
-            coded = _.concept == excluding(name)
-            wanted[excluding(name)] = coded if rule.lookback_days is None else coded & (_.day >= -rule.lookback_days)
+    flags = {name: _.concept == concept for concept, name in enumerate(protocol.diagnoses)}
+    for name, rule in protocol.exclusions.items():
+        if rule.lookback_days is not None:
+            flags[excluding(name)] &= _.day >= -rule.lookback_days
     known = timeline.diagnoses.filter(_.day <= 0)
-    return known.group_by(PATIENT_ID).agg(**{name: flag.cast("int8").max() for name, flag in wanted.items()})
+    return known.group_by(PATIENT_ID).agg(**{name: flag.ifelse(1, 0).max() for name, flag in flags.items()})
 
 
-def treated_by_time_zero(timeline: Timeline, settings: CohortSettings) -> ibis.Table:
-    """Under the reading rule a fill on day 0 must not count: it would admit people for being treated."""
-    last = 0 if settings.entry == "first_event" else -1
-    return timeline.fills.filter(_.day <= last).group_by(PATIENT_ID).agg(earlier_fills=_.count())
-
-
-def charlson_index(people: ibis.Table, settings: CohortSettings) -> ibis.Value:
+def charlson_index(people: ibis.Table, protocol: Protocol) -> ibis.Value:
     """The weighted sum of the comorbidity flags, without those that a graver form supersedes."""
-    total = ibis.literal(0, "int64")
-    for name, condition in settings.comorbidities.items():
-        superseded = people[condition.superseded_by] if condition.superseded_by else 0
+    total = ibis.literal(0, "int16")
+    for name, condition in protocol.comorbidities.items():
+        superseded = people[condition.superseded_by] if condition.superseded_by in protocol.comorbidities else 0
         total += condition.weight * people[name] * (1 - superseded)
-    return total
+    return total.cast("int16")
 
 
 def age(people: ibis.Table) -> ibis.Value:
     """Completed years at time zero."""
-    born, today = people.birth_date, people.index_date
-    before_birthday = today.month().cast("int32") * 100 + today.day() < born.month().cast("int32") * 100 + born.day()
-    return today.year() - born.year() - before_birthday.cast("int32")
+    return ((day_number(people.index_date) - people.born) // 10_000).cast("int32")

@@ -44,7 +44,7 @@ def deidentify_patients(
         if change.removes:
             table = study.leave_out(table, change.touched.to_numpy(), f"After de-identification: {change.name.lower()}")
         if table.empty:
-            raise InputError(f"The cohort is empty after de-identification. {study.attrition_text()}.")
+            raise InputError(f"The cohort is empty after de-identification.\n{study.attrition_text()}")
         return table
 
     if age:

@@ -16,10 +16,8 @@ from causal_phantom.encoding.lookups import LookupCodec, find_joint_keys, find_l
 from causal_phantom.encoding.missingness import GapPatterns, find_gap_patterns
 from causal_phantom.encoding.numeric import NumericCodec
 from causal_phantom.errors import InputError
+from causal_phantom.limits import MOST_LEVELS, check_width
 from causal_phantom.schema import MIN_PEOPLE
-
-MOST_COLUMNS = 2000
-MOST_LEVELS = 8000
 
 
 class TableEncoder(BaseModel):
@@ -132,8 +130,7 @@ class TableEncoder(BaseModel):
 def _check_shape(frame: pd.DataFrame) -> None:
     if len(frame) < MIN_PEOPLE or not len(frame.columns):
         raise InputError(f"The table has {len(frame)} rows and {frame.shape[1]} columns; it needs {MIN_PEOPLE} rows.")
-    if frame.shape[1] > MOST_COLUMNS:
-        raise InputError(f"The table has {frame.shape[1]:,} columns; the limit is {MOST_COLUMNS:,}.")
+    check_width(frame.shape[1])
     if frame.columns.has_duplicates:
         raise InputError(f"Column '{frame.columns[frame.columns.duplicated()][0]}' appears more than once.")
 

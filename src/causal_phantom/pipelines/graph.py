@@ -5,7 +5,7 @@ from typing import Any
 
 from kedro.pipeline import Node, Pipeline
 
-from causal_phantom.pipelines.nodes import evaluating, modelling, preparing, releasing, sharing_events
+from causal_phantom.pipelines.nodes import evaluating, modelling, preparing, releasing, sharing_events, sourcing
 
 
 def _node(function: Callable[..., Any], inputs: str, outputs: str) -> Node:
@@ -19,8 +19,15 @@ def stages() -> dict[str, Pipeline]:
     world = "generated_patients study outcome_model"
     synthetic = "synthetic_patients synthetic_truth"
     nodes = {
-        "source": [_node(preparing.read_source, ":source :simulator :table :events :deidentify :run", "source_tables")],
-        "cohort": [_node(preparing.build_cohort, "source_tables :table :cohort :deidentify", "cohort cohort_study")],
+        "source": [_node(sourcing.read_source, ":source :simulator :table :events :mappings :run", "source_tables")],
+        "cohort": [
+            _node(
+                sourcing.build_cohort,
+                "source_tables :source :table :events :mappings logins :cohort :codes :deidentify",
+                "cohort cohort_study",
+            ),
+            _node(sourcing.describe_cohort, "cohort cohort_study :run", "cohort_page"),
+        ],
         "deidentify": [
             _node(preparing.deidentify, "cohort cohort_study :deidentify :run", "deidentified deidentified_study")
         ],
@@ -62,7 +69,7 @@ def stages() -> dict[str, Pipeline]:
         "deidentify_events": [
             _node(
                 sharing_events.deidentify_tables,
-                "source_tables :deidentify :run",
+                ":source :simulator :events :deidentify :run",
                 "deidentified_events id_crosswalk events_report",
             ),
             _node(sharing_events.deliver_tables, "deidentified_events events_report :run", "events_location"),
@@ -78,6 +85,5 @@ def pipelines() -> dict[str, Pipeline]:
     )
     return named | {
         "synthesize": synthesize,
-        "deidentify_events": named["source"] + named["deidentify_events"],
         "__default__": synthesize + named["evaluate"],
     }

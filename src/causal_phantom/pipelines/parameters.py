@@ -1,21 +1,23 @@
 """Every key of conf/base/parameters*.yml, checked before any node runs."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
 
 from causal_phantom.audit.settings import AuditSettings
+from causal_phantom.cohort.definitions import Definitions
 from causal_phantom.cohort.settings import CohortSettings
 from causal_phantom.cohort.split import SplitSettings
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.estimators.benchmark import EvaluationSettings
+from causal_phantom.limits import MOST_RELEASED_ROWS
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.outcomes.scenario import Scenario, Suite
 from causal_phantom.schema import Settings
-from causal_phantom.sources.settings import EventFileSettings, SimulatorSettings, TableSettings
+from causal_phantom.sources.events.layouts import Layouts
+from causal_phantom.sources.settings import EventSettings, SimulatorSettings, TableSettings
 
-Source = Literal["simulator", "table", "events"]
-MOST_RELEASED_ROWS = 5_000_000
+Source = Literal["simulator", "table", "omop", "synthea", "events"]
 
 
 class GeneratorChoice(Settings):
@@ -48,8 +50,10 @@ class Parameters(Settings):
     source: Source = "simulator"
     simulator: SimulatorSettings = SimulatorSettings()
     table: TableSettings = TableSettings()
-    events: EventFileSettings = EventFileSettings()
-    cohort: CohortSettings
+    events: EventSettings = EventSettings()
+    mappings: Layouts
+    cohort: CohortSettings = CohortSettings()
+    codes: Definitions
     deidentify: DeidentifySettings = DeidentifySettings()
     split: SplitSettings = SplitSettings()
     generator: GeneratorChoice = GeneratorChoice()
@@ -59,6 +63,12 @@ class Parameters(Settings):
     audit: AuditSettings = AuditSettings()
     release: ReleaseSettings = ReleaseSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
+
+    @model_validator(mode="after")
+    def _no_path_is_ignored(self) -> Self:
+        if self.source == "simulator" and (self.table.path or self.events.path or self.events.namespace):
+            raise ValueError("A path is set, but the source is still the simulator. Set source too")
+        return self
 
     def public(self) -> dict[str, Any]:
         """The allow-list for a release's manifest. Seeds, paths and criteria stay private."""

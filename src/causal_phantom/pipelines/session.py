@@ -10,12 +10,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from causal_phantom.errors import InputError
-
-
-def packaged_conf() -> Path:
-    """Inside the package in a wheel; at the top of a checkout."""
-    package = Path(__file__).parents[1]
-    return package / "conf" if (package / "conf").is_dir() else package.parents[1] / "conf"
+from causal_phantom.packaged import packaged_conf
 
 
 def with_overrides(parameters: dict[str, Any], overrides: Iterable[str]) -> dict[str, Any]:
@@ -39,7 +34,7 @@ def _literal(value: Any) -> Any:
     return value.replace("${", r"\${") if isinstance(value, str) else value
 
 
-def run_pipeline(name: str, out: Path, parameters: dict[str, Any], overrides: Iterable[str] = ()) -> None:
+def run_pipeline(names: str, out: Path, parameters: dict[str, Any], overrides: Iterable[str] = ()) -> None:
     """The catalog lives under out/private. An interrupted run with the same settings and inputs resumes."""
     os.environ["KEDRO_LOGGING_CONFIG"] = str(packaged_conf() / "logging.yml")
     from kedro.framework.project import configure_project
@@ -51,4 +46,4 @@ def run_pipeline(name: str, out: Path, parameters: dict[str, Any], overrides: It
     settings = with_overrides(parameters | {"run": {"out": str(out), "resume": "auto"}}, overrides)
     with KedroSession.create(out / "private", False, "base", settings, str(packaged_conf())) as session:
         assert isinstance(session, KedroSession)
-        session.run(pipeline_names=[name], only_missing_outputs=True)
+        session.run(pipeline_names=names.split(","), only_missing_outputs=True)

@@ -6,7 +6,7 @@ import pandas as pd
 from causal_phantom.errors import InputError
 
 # "None" is not here: it is a common name for the control arm.
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "?", "-"}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "?", "-"}
 _POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _COMMA = r"[+-]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?(?:[eE][+-]?\d+)?"
 _GROUPING = "(?P<before>\\d)[ '\u2019](?P<after>\\d{3})"
@@ -22,16 +22,19 @@ _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 
 
 def typed_column(cells: pd.Series, as_text: bool = False) -> pd.Series:
-    codes, distinct = pd.factorize(cells.mask(cells.str.casefold().isin(_MISSING)))
+    codes, distinct = pd.factorize(cells)
     values, name = pd.Series(distinct, dtype="str"), str(cells.name)
+    present = ~values.str.casefold().isin(MISSING).to_numpy()
+    values = values[present].reset_index(drop=True)
+    codes = np.append(np.where(present, present.cumsum() - 1, -1), -1)[codes]
     if values.empty:
         return pd.Series(np.nan, index=cells.index)
     typed = values if as_text else _numbers(values, codes, name)
     if typed is None:
-        typed = _dates(values, codes, name)
+        typed = read_dates(values, name, codes)
     if typed is None:
         typed = _labels(values, codes)
-    return typed.reindex(codes).set_axis(cells.index)
+    return pd.Series(typed.array.take(codes, allow_fill=True), cells.index)
 
 
 def _first_row(codes: np.ndarray, odd: pd.Series) -> int:
@@ -63,7 +66,8 @@ def _numbers(values: pd.Series, codes: np.ndarray, name: str) -> pd.Series | Non
     return None
 
 
-def _dates(values: pd.Series, codes: np.ndarray, name: str) -> pd.Series | None:
+def read_dates(values: pd.Series, name: str, codes: np.ndarray | None = None) -> pd.Series | None:
+    """None if these distinct values are no dates. `codes` give each row's value, so that a message can name a row."""
     datelike = values.str.fullmatch(_DATE)
     if datelike.mean() < 0.8:
         return None
@@ -81,7 +85,8 @@ def _dates(values: pd.Series, codes: np.ndarray, name: str) -> pd.Series | None:
     complete = [reading for reading in readings if reading.notna().all()]
     if not complete:
         odd = min((reading.isna() for reading in readings), key=lambda gaps: gaps.sum(), default=datelike)
-        raise InputError(f"Column '{name}' holds dates, but row {_first_row(codes, odd)} is not one. Use YYYY-MM-DD.")
+        place = "some value" if codes is None else f"row {_first_row(codes, odd)}"
+        raise InputError(f"Column '{name}' holds dates, but {place} is not one. Use YYYY-MM-DD.")
     if not all(reading.equals(complete[0]) for reading in complete):
         raise InputError(f"The dates in column '{name}' could have the day or the month first. Use YYYY-MM-DD.")
     if not values.str.contains(r"\d{4}").all():

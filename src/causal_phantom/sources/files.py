@@ -1,95 +1,80 @@
-"""Table files as people save them."""
+"""Table files, in every format that is read."""
 
 import csv
-import io
-from collections import Counter
-from collections.abc import Collection, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-import fsspec
 import pandas as pd
 import pyarrow as pa
 
 from causal_phantom.errors import InputError
+from causal_phantom.limits import check_width
 from causal_phantom.sources.cells import typed_column
+from causal_phantom.sources.delimited import DELIMITED, NOT_UTF8, read_delimited, under_header
+from causal_phantom.sources.statistical import EXCEL, STATISTICAL, read_sheet, read_statistical
 
-SUFFIXES = (".parquet", ".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz")
-_SEPARATORS = ",;\t|"
-_SNIFFED_ROWS = 200
+SUFFIXES = (".parquet", *DELIMITED, *EXCEL, *STATISTICAL)
 
 
-def read_table(path: str | Path, text_columns: Collection[str] = (), lenient: Collection[str] = ()) -> pd.DataFrame:
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """The readers' own messages can quote a patient's value."""
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise InputError(NOT_UTF8.format(path.name)) from None
+    except (OSError, EOFError, pa.ArrowException, csv.Error):
+        raise InputError(f"'{path.name}' cannot be read, or is damaged.") from None
+
+
+def read_table(
+    path: str | Path,
+    text_columns: Collection[str] = (),
+    lenient: Collection[str] = (),
+    sheet: str | None = None,
+    typed: bool = True,
+) -> pd.DataFrame:
     """Rows are numbered from 1, as messages count them.
 
     `text_columns` are never read as numbers. A column in `lenient` stays text where it is ambiguous.
     """
     path = Path(path)
+    name = path.name.lower()
     if not path.is_file():
         raise InputError(f"The file '{path}' does not exist.")
-    if not path.name.lower().endswith(SUFFIXES):
+    if not name.endswith(SUFFIXES):
         raise InputError(f"Cannot read '{path.name}': save it as one of {', '.join(SUFFIXES)}.")
-    try:
-        table = (
-            _read_parquet(path)
-            if path.suffix.lower() == ".parquet"
-            else _typed(_read_cells(path), text_columns, lenient)
-        )
-    except UnicodeDecodeError:
-        raise InputError(f"'{path.name}' is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    except (OSError, EOFError, pa.ArrowException, csv.Error) as error:
-        raise InputError(f"'{path.name}' cannot be read, or is damaged ({type(error).__name__}).") from None
+    with reading(path):
+        if name.endswith(".parquet"):
+            table = pd.read_parquet(path)
+            table = table.reset_index(drop=table.index.names == [None]).rename(columns=str)
+        elif name.endswith(STATISTICAL):
+            table = read_statistical(path)
+        else:
+            table = under_header(read_sheet(path, sheet) if name.endswith(EXCEL) else read_delimited(path), path.name)
+    check_width(table.shape[1])
     if table.empty:
         raise InputError(f"'{path.name}' has no rows.")
+    if not name.endswith(".parquet"):
+        table = _typed(table, text_columns if typed else list(table), lenient)
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))
 
 
 def read_alike(paths: Sequence[Path]) -> list[pd.DataFrame]:
     """Tables that are to be compared. A column of codes is text in all of them if it is in the first."""
     first = read_table(paths[0])
-    text = [name for name in first if first[name].dtype == "str"]
-    return [first, *(read_table(path, text) for path in paths[1:])]
+    return [first, *(read_like(path, first) for path in paths[1:])]
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    table = pd.read_parquet(path)
-    return table.reset_index(drop=table.index.names == [None]).rename(columns=str)
-
-
-def _read_cells(path: Path) -> pd.DataFrame:
-    compression = "gzip" if path.suffix.lower() == ".gz" else None
-    with fsspec.filesystem("file").open(path, "rt", compression=compression, encoding="utf-8-sig") as file:
-        text = file.read()
-    if "\0" in text:
-        raise InputError(f"'{path.name}' is not UTF-8 text. Save it as 'CSV UTF-8'.")
-    separator, header_line = _find_header(text)
-    lines = io.StringIO(text)
-    for _ in range(header_line):
-        lines.readline()
-    try:
-        cells = pd.read_csv(
-            lines, sep=separator, header=None, dtype="str", keep_default_na=False, skipinitialspace=True
-        )
-    except pd.errors.EmptyDataError:
-        return pd.DataFrame()
-    except pd.errors.ParserError as error:
-        raise InputError(f"'{path.name}' has a malformed row: {str(error).split(': ')[-1].strip()}.") from None
-    cells = cells.fillna("").apply(lambda column: column.str.strip())
-    filled = cells != ""
-    cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
-    if cells.empty:
-        return cells
-    names = [name or f"column_{position}" for position, name in enumerate(cells.iloc[0], start=1)]
-    if repeated := [name for name, count in Counter(name.casefold() for name in names).items() if count > 1]:
-        raise InputError(f"Two columns of '{path.name}' have the same name, in column {_last(names, repeated[0])}.")
-    body = cells.iloc[1:]
-    return body[(body != cells.iloc[0]).any(axis=1)].set_axis(names, axis=1).reset_index(drop=True)
+def read_like(path: str | Path, model: pd.DataFrame) -> pd.DataFrame:
+    return read_table(path, [name for name in model if model[name].dtype == "str"])
 
 
 def _typed(cells: pd.DataFrame, text_columns: Collection[str], lenient: Collection[str]) -> pd.DataFrame:
     as_text, forgiven = ({name.casefold() for name in names} for names in (text_columns, lenient))
-    columns = {}
-    for name in cells:
+    columns = dict(cells.items())
+    for name in cells.select_dtypes("str"):
         try:
             columns[name] = typed_column(cells[name], name.casefold() in as_text)
         except InputError:
@@ -99,33 +84,15 @@ def _typed(cells: pd.DataFrame, text_columns: Collection[str], lenient: Collecti
     return pd.DataFrame(columns)
 
 
-def _last(names: list[str], folded: str) -> int:
-    return max(position for position, name in enumerate(names, start=1) if name.casefold() == folded)
-
-
-def _find_header(text: str) -> tuple[str, int]:
-    """The separator that cuts the rows most evenly, and the first line that is as wide as the data."""
-    head = list(islice(io.StringIO(text), _SNIFFED_ROWS))
-    options = []
-    for separator in _SEPARATORS:
-        reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-        widths = Counter(len(row) for _, row in rows if any(row))
-        width, agreeing = widths.most_common(1)[0] if widths else (0, 0)
-        fullest = max((sum(map(bool, row)) for _, row in rows if len(row) == width), default=0)
-        header = next((i for i, (_, row) in enumerate(rows) if sum(map(bool, row)) > 0.7 * fullest), 0)
-        options.append(((width > 1, agreeing, width), separator, rows[header - 1][0] if header else 0))
-    return max(options)[1:]
-
-
 def find_tables(folder: str | Path) -> dict[str, Path]:
-    """The table files of a folder, by lower-case name without endings."""
+    """The table files of a folder, and its folders of Parquet files, by lower-case name without endings."""
     if not Path(folder).is_dir():
         raise InputError(f"The folder '{folder}' does not exist.")
     found: dict[str, Path] = {}
-    for path in sorted(Path(folder).iterdir()):
-        name = path.name.lower().split(".")[0]
-        if path.name.lower().endswith(SUFFIXES) and found.setdefault(name, path) != path:
+    for path in sorted(Path(folder).glob("[!.~]*")):
+        name = path.name.lower().split(".")[0].strip()
+        is_table = any(path.rglob("*.parquet")) if path.is_dir() else path.name.lower().endswith(SUFFIXES)
+        if is_table and found.setdefault(name, path) != path:
             raise InputError(f"'{folder}' holds two files for the table '{name}'.")
     if not found:
         raise InputError(f"'{folder}' holds no table file ({', '.join(SUFFIXES)}).")

@@ -1,12 +1,16 @@
-"""Settings of the three sources."""
+"""Settings of the sources."""
 
-from pydantic import Field, PositiveInt
+from typing import Any, Literal
+from zoneinfo import available_timezones
+
+from pydantic import Field, PositiveInt, SecretStr, field_validator
 
 from causal_phantom.schema import Roles, Settings
 
 
 class TableSettings(Settings):
     path: str | None = None
+    sheet: str | None = None
     roles: Roles | None = None
     text_columns: list[str] = []
     include: dict[str, str] = {}
@@ -15,9 +19,40 @@ class TableSettings(Settings):
     top_arms: PositiveInt | None = None
 
 
-class EventFileSettings(Settings):
+class EventSettings(Settings):
     path: str | None = None
+    mapping: str = "plain"
+    engine: Literal["duckdb", "postgres", "spark"] = "duckdb"
+    namespace: str | None = None
+    """The schema in PostgreSQL, or the database in Spark's catalog."""
+    credentials: str = "warehouse"
+    spark: dict[str, str] = {}
+    memory: str = Field("2GB", pattern=r"^\d+[MG]B$")
+    time_zone: str | None = None
     text_columns: list[str] = ["code", "zip"]
+    """For deidentify_events, which reads every column."""
+
+    @field_validator("time_zone")
+    @classmethod
+    def _is_a_zone(cls, zone: str | None) -> str | None:
+        if zone is not None and zone not in available_timezones():
+            raise ValueError("give an IANA name, such as Europe/London")
+        return zone
+
+
+class Login(Settings):
+    """For PostgreSQL. What is left out comes from libpq's own sources, such as PGPASSWORD or .pgpass."""
+
+    host: SecretStr | None = None
+    port: PositiveInt = 5432
+    database: SecretStr | None = None
+    user: SecretStr | None = None
+    password: SecretStr | None = None
+    sslmode: str | None = None
+    sslrootcert: str | None = None
+
+    def revealed(self) -> dict[str, Any]:
+        return {key: value.get_secret_value() if isinstance(value, SecretStr) else value for key, value in self}
 
 
 class SimulatorSettings(Settings):

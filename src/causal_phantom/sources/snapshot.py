@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from causal_phantom.errors import InputError
 from causal_phantom.sources.files import find_tables, read_table
-from causal_phantom.sources.settings import EventFileSettings, TableSettings
+from causal_phantom.sources.settings import EventSettings, TableSettings
 from causal_phantom.study import SIMULATED
 
 PATIENT_TABLE = "one row per patient"
@@ -22,15 +22,16 @@ def user_table(settings: TableSettings) -> dict[str, pd.DataFrame]:
         raise InputError("A table source needs the settings table.path and table.roles.")
     roles = settings.roles
     unread = [*filter(None, [roles.id]), *roles.identifiers]
-    return {PATIENT_TABLE: read_table(settings.path, [*settings.text_columns, *unread], lenient=roles.drop)}
+    return {PATIENT_TABLE: read_table(settings.path, [*settings.text_columns, *unread], roles.drop, settings.sheet)}
 
 
-def user_events(settings: EventFileSettings, key: str) -> dict[str, pd.DataFrame]:
+def user_events(settings: EventSettings, key: str) -> dict[str, pd.DataFrame]:
     if settings.path is None:
-        raise InputError("An events source needs the setting events.path.")
-    files = find_tables(settings.path)
+        raise InputError("deidentify_events reads files: set events.path.")
+    files, text = find_tables(settings.path), [*settings.text_columns, key]
     return {
-        name: read_table(path, [*settings.text_columns, key]).rename(columns=str.lower) for name, path in files.items()
+        name: (pd.read_parquet(path) if path.is_dir() else read_table(path, text)).rename(columns=str.lower)
+        for name, path in files.items()
     }
 
 

@@ -12,12 +12,13 @@ from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.errors import InputError
 from causal_phantom.generators.base import Generator
 from causal_phantom.generators.registry import make_generator
+from causal_phantom.limits import MOST_RELEASED_ROWS
 from causal_phantom.outcomes.folds import Network, NetworkSettings
 from causal_phantom.outcomes.model import OutcomeModel, fit_outcome_model, fit_propensity
 from causal_phantom.outcomes.replicates import Replicator
 from causal_phantom.outcomes.scenario import Scenario, Suite
 from causal_phantom.outcomes.world import World
-from causal_phantom.pipelines.parameters import MOST_RELEASED_ROWS, GeneratorChoice, ReleaseSettings
+from causal_phantom.pipelines.parameters import GeneratorChoice, ReleaseSettings
 from causal_phantom.pipelines.runs.record import Run
 from causal_phantom.release.bundle import write_bundle
 from causal_phantom.seeds import derive, stream

@@ -70,7 +70,8 @@ def write_reports(
     (private / "audit.json").write_text(audit.model_dump_json(indent=1), encoding="utf-8")
     write_csv(study.attrition_table(), private / "attrition.csv")
     write_csv(effects, private / "effects.csv")
-    cohort.to_parquet(private / "cohort.parquet")
+    if not (private / "cohort.parquet").exists():  # the cohort stage ran in another run
+        cohort.to_parquet(private / "cohort.parquet")
     if study.simulated:
         mark_simulated(private)
     return report, evidence.public_report(), evidence.datasheet()

@@ -11,23 +11,34 @@ import pandas as pd
 from causal_phantom.deidentify.events import deidentify_events
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.pipelines.nodes.preparing import log_decisions
+from causal_phantom.pipelines.parameters import Source
 from causal_phantom.pipelines.runs.record import Run
 from causal_phantom.reports.rendering import render
 from causal_phantom.seeds import stream
-from causal_phantom.sources.snapshot import is_simulated, write_tables
+from causal_phantom.sources.settings import EventSettings, SimulatorSettings
+from causal_phantom.sources.simulator.claims import simulate_claims
+from causal_phantom.sources.snapshot import user_events, write_tables
 from causal_phantom.study import SIMULATED
 
 logger = logging.getLogger(__name__)
 
 
 def deidentify_tables(
-    folder: Path, settings: DeidentifySettings, run: Run
+    source: Source, simulator: SimulatorSettings, events: EventSettings, settings: DeidentifySettings, run: Run
 ) -> tuple[Callable[[Path], None], pd.DataFrame, str]:
-    source = {path.stem: pd.read_parquet(path) for path in sorted(folder.glob("*.parquet"))}
-    tables, crosswalk, decisions = deidentify_events(source, settings, stream(run.secret, "events"))
+    simulated = source == "simulator"
+    if simulated:
+        chunks = list(simulate_claims(simulator.patients, run.seed))
+        names = dict.fromkeys(name for chunk in chunks for name in chunk)
+        given = {
+            name: pd.concat([chunk[name] for chunk in chunks if name in chunk], ignore_index=True) for name in names
+        }
+    else:
+        given = user_events(events, settings.patient_key)
+    tables, crosswalk, decisions = deidentify_events(given, settings, stream(run.secret, "events"))
     log_decisions(decisions)
-    page = render("events.html", decisions=decisions, study=None, simulated=SIMULATED if is_simulated(folder) else "")
-    return partial(write_tables, [tables], simulated=is_simulated(folder)), crosswalk, page
+    page = render("events.html", decisions=decisions, study=None, simulated=SIMULATED if simulated else "")
+    return partial(write_tables, [tables], simulated=simulated), crosswalk, page
 
 
 def deliver_tables(folder: Path, page: str, run: Run) -> str:

@@ -17,11 +17,21 @@ from causal_phantom.pipelines.parameters import Parameters
 from causal_phantom.pipelines.runs.catalog import RunCatalog
 from causal_phantom.pipelines.runs.planning import plan_run
 from causal_phantom.release.writer import refuse_existing
+from causal_phantom.sources.settings import Login
 
 RUNS = Path("data", "runs")
 
 
 class RunHooks:
+    @hook_impl
+    def after_catalog_created(self, catalog: RunCatalog, conf_creds: dict[str, Any]) -> None:
+        """As a function, so that no description of the catalog can show a password."""
+
+        def login(name: str) -> Login | None:
+            return Login.parse(conf_creds[name], f"credentials.{name}") if name in conf_creds else None
+
+        catalog["logins"] = login
+
     @hook_impl
     def before_pipeline_run(self, run_params: dict[str, Any], pipeline: Pipeline, catalog: RunCatalog) -> None:
         if not isinstance(catalog, RunCatalog):

@@ -20,7 +20,9 @@ def fingerprint(parameters: Parameters, pipeline: Pipeline) -> str:
     """Of the settings, the nodes and the contents of the input files."""
     named = [parameters.table.path, parameters.events.path, parameters.deidentify.opt_out, parameters.audit.population]
     paths = [Path(name) for name in named if name]
-    files = [file for path in paths for file in (sorted(path.iterdir()) if path.is_dir() else [path]) if file.is_file()]
+    files = [
+        file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path]) if file.is_file()
+    ]
     parts = [
         parameters.model_dump(mode="json", exclude={"run"}),
         sorted(node.name for node in pipeline.nodes),

@@ -1,0 +1,1 @@
+"""`phantom init`: an editable Kedro project that builds on the installed package."""

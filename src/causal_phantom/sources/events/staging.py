@@ -1,0 +1,76 @@
+"""A folder of event files as Parquet, which every engine reads alike. Text stays text, so codes keep their zeros."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import duckdb
+import ibis
+
+from causal_phantom.errors import InputError
+from causal_phantom.sources.cells import MISSING
+from causal_phantom.sources.delimited import DELIMITED, NOT_UTF8, find_header
+from causal_phantom.sources.events.engines import open_duckdb
+from causal_phantom.sources.events.layouts import Layout, spellings
+from causal_phantom.sources.events.vocabulary import COLUMNS as VOCABULARY_COLUMNS
+from causal_phantom.sources.files import find_tables, read_table, reading
+from causal_phantom.sources.settings import EventSettings
+
+
+def stage_files(settings: EventSettings, layout: Layout, folder: Path) -> None:
+    """Only mapped columns are copied, so names and addresses stay where they are. Parquet is linked, not copied."""
+    assert settings.path is not None
+    wanted: dict[str, set[str]] = defaultdict(set)
+    whole = {name for part in layout.parts() if part.takes_the_rest for name in spellings(part.table)}
+    for part in layout.parts():
+        for table in (part.table, *part.join):
+            for name in spellings(table):
+                wanted[name] |= part.columns()
+    for table in filter(None, (layout.concept, layout.concept_ancestor)):
+        wanted |= dict.fromkeys(spellings(table), VOCABULARY_COLUMNS)
+
+    with open_duckdb(settings, None) as engine:
+        for name, path in find_tables(settings.path).items():
+            target, columns = folder / f"{name}.parquet", None if name in whole else wanted.get(name)
+            if name not in wanted:
+                continue
+            if path.is_dir() or path.suffix.lower() == ".parquet":
+                target.symlink_to(path.resolve())
+            elif path.name.lower().endswith(DELIMITED):
+                _copy_text(engine.connection, path, columns, target)
+            else:
+                table_in_memory = read_table(path, typed=False)
+                table_in_memory[_chosen(list(table_in_memory), columns)].to_parquet(target, index=False)
+
+
+def _chosen(names: list[str], columns: set[str] | None) -> list[str]:
+    """At least one, so that the message about a missing column can come from the reader."""
+    return [name for name in names if columns is None or name.strip().lower() in columns] or names[:1]
+
+
+def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | None, target: Path) -> None:
+    with reading(path):
+        header = find_header(path)
+    try:
+        table = connection.read_csv(
+            path,
+            sep=header.separator,
+            skip=header.lines_before,
+            header=True,
+            columns={f"c{position}": "string" for position in range(len(header.names))},
+            auto_detect=False,
+            quote='"',
+            escape='"',
+            null_padding=False,
+            hive_partitioning=False,
+            compression="gzip" if path.suffix.lower() == ".gz" else "none",
+        )
+        cells = {name: table[header.names.index(name)].strip() for name in _chosen(header.names, columns) if name}
+        table = table.select(**{name: cell.lower().isin(MISSING).ifelse(None, cell) for name, cell in cells.items()})
+        is_header = ibis.and_(*(table[name].identical_to(name) for name in cells))
+        table.filter(ibis.or_(*(table[name].notnull() for name in cells)), ~is_header).to_parquet(target)
+    except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+        if "utf-8" in str(error).lower():
+            raise InputError(NOT_UTF8.format(path.name)) from None
+        line = re.search(r"Line: (\d+)", str(error))  # the rest of DuckDB's message quotes the row
+        raise InputError(f"'{path.name}' has a malformed row{f', in line {line[1]}' if line else ''}.") from None
