@@ -5,7 +5,18 @@ import sys
 
 from benchmarks.data import RESULTS
 
-NAMES = ["generators", "effects", "gate", "audit_speed", "estimator_speed", "transfer", "scale", "cohort_speed"]
+NAMES = [
+    "generators",
+    "effects",
+    "gate",
+    "audit_speed",
+    "estimator_speed",
+    "transfer",
+    "scale",
+    "cohort_speed",
+    "ranking",
+    "interfaces",
+]
 
 for name in (sys.argv[1:] or NAMES) if __name__ == "__main__" else []:
     if name not in NAMES:

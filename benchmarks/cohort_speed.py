@@ -7,10 +7,12 @@ import os
 import resource
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import pandas as pd
@@ -24,6 +26,15 @@ from causal_phantom.sources.snapshot import write_tables
 
 PATIENTS = [int(count) for count in os.environ.get("PATIENTS", "400000 4000000").split()]
 _WAYS = ["by hand", "duckdb, cohort alone", "duckdb", "spark"]
+
+
+def _apart(function: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def _simulate(folder: Path, patients: int) -> None:
+    write_tables(simulate_claims(patients, 0), folder, simulated=True)
 
 
 def _build(folder: Path, way: str) -> dict[str, float]:
@@ -48,13 +59,12 @@ def run() -> pd.DataFrame:
     for patients in PATIENTS:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            write_tables(simulate_claims(patients, 0), folder, simulated=True)
+            _apart(_simulate, folder, patients)
             events = sum(
                 pq.read_metadata(folder / f"{kind}.parquet").num_rows for kind in ("diagnoses", "fills", "labs")
             )
             for way in _WAYS if patients == PATIENTS[0] else _WAYS[:-1]:
-                with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                    rows.append({"events": events, "way": way, **pool.submit(_build, folder, way).result()})
+                rows.append({"events": events, "way": way, **_apart(_build, folder, way)})
     table = pd.DataFrame(rows)
     by_hand = table.groupby("events").transform("first")
     table = table.assign(ratio=table["seconds"] / by_hand["seconds"], same_rows=table["digest"] == by_hand["digest"])

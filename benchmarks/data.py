@@ -95,3 +95,21 @@ def parts(table: pd.DataFrame, shares: list[float], seed: int) -> list[pd.DataFr
     order = np.random.default_rng(seed).permutation(len(table))
     ends = (np.cumsum(shares) * len(table)).round().astype(int)
     return [table.iloc[rows].reset_index(drop=True) for rows in np.split(order, ends)[: len(shares)]]
+
+
+def diagnosis_flags(people: int) -> tuple[pd.DataFrame, Study]:
+    """A wide, sparse table like Yan et al.'s: Diabetes-130, with a flag for each code that over 20 people have."""
+    visits = pd.read_parquet(TABLES / "diabetes130.parquet")
+    firsts = visits.drop_duplicates("patient_nbr").set_index("patient_nbr")
+    # Those with several stays come first: a stay has only three codes.
+    chosen = firsts.loc[visits["patient_nbr"].value_counts().index[:people]].query("gender != 'Unknown/Invalid'")
+    codes = visits.melt("patient_nbr", ["diag_1", "diag_2", "diag_3"]).query("patient_nbr in @chosen.index").dropna()
+    flags = pd.crosstab(codes["patient_nbr"], codes["value"]).clip(upper=1).reindex(chosen.index, fill_value=0)
+    table = chosen[["race", "gender", "time_in_hospital"]].assign(
+        age=chosen["age"].str.extract(r"(\d+)", expand=False).astype(int) + 5,
+        insulin=chosen["insulin"],
+        readmitted=(chosen["readmitted"] == "<30").astype(int),
+    )
+    table = table.join(flags.loc[:, flags.sum() > 20].add_prefix("icd_")).query("age > 18").reset_index(drop=True)
+    roles = Roles(treatment="insulin", control="No", outcome="readmitted")
+    return table, Study(roles=roles, origin="Diabetes-130", columns=list(table))

@@ -52,6 +52,16 @@ def toy_patients(count, seed=0):
     return pd.DataFrame(columns)
 
 
+def coded_patients(count, seed=0):
+    """With diagnosis flags: five that go together, and one for each sex."""
+    people, rng = toy_patients(count, seed).drop(columns="person"), np.random.default_rng([seed, 1])
+    frail = rng.random(count) < 0.25
+    flags = {f"code_{n}": rng.random(count) < np.where(frail, 0.5, 0.03) for n in range(5)}
+    for name, sex in (("prostate", "male"), ("ovary", "female")):
+        flags[name] = (people["sex"] == sex) & (rng.random(count) < 0.2)
+    return people.assign(**{name: flag.astype(int) for name, flag in flags.items()})
+
+
 def toy_study(table, **roles):
     roles = Roles(**{"treatment": "drug", "control": "none", "outcome": "after", "baseline": "before"} | roles)
     return Study(roles=roles, origin="toy", arms=["none", *EFFECTS], columns=list(table))

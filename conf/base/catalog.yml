@@ -185,3 +185,20 @@ leaderboard_page:
   type: text.TextDataset
   filepath: data/08_evaluation/leaderboard_page.html
   fs_args: *utf8
+
+comparison:
+  <<: *evaluation
+  type: causal_phantom.pipelines.datasets.ModelDataset
+  filepath: data/08_evaluation/comparison.json
+  model: causal_phantom.ranking.results:Comparison
+
+ranking:
+  <<: *evaluation
+  type: pandas.ParquetDataset
+  filepath: data/08_evaluation/ranking.parquet
+
+comparison_page:
+  <<: *evaluation
+  type: text.TextDataset
+  filepath: data/08_evaluation/comparison_page.html
+  fs_args: *utf8

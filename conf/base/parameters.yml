@@ -71,7 +71,7 @@ split:
   fewest_arm_rows: 30
 
 generator:
-  name: adsgan # or autoregressive; each has further keys of its own, such as preset and steps
+  name: adsgan # another from docs/methods.md, or module:Class; each has further keys of its own
   rules: [] # SQL conditions that every synthetic row must meet
 
 outcome:
@@ -91,6 +91,7 @@ audit:
   quasi_identifiers: null
   population: null
   most_queries: 6000
+  metrics: {} # your own, as name: module:Class
 
 release:
   rows: null # by default as many as the training rows

@@ -4,16 +4,33 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from causal_phantom.audit.measuring import Metric
+    from causal_phantom.encoding.layout import Encoded
     from causal_phantom.errors import InputError
+    from causal_phantom.generators.base import Generator, GeneratorSettings
     from causal_phantom.generators.registry import load_generator, make_generator
     from causal_phantom.release.loader import load_release
     from causal_phantom.schema import Roles
 
-__all__ = ["InputError", "Roles", "load_generator", "load_release", "make_generator"]
+__all__ = [
+    "Encoded",
+    "Generator",
+    "GeneratorSettings",
+    "InputError",
+    "Metric",
+    "Roles",
+    "load_generator",
+    "load_release",
+    "make_generator",
+]
 
 # Resolved on first use, so that `phantom --help` imports nothing heavy.
 _HOMES = {
+    "Encoded": "encoding.layout",
+    "Generator": "generators.base",
+    "GeneratorSettings": "generators.base",
     "InputError": "errors",
+    "Metric": "audit.measuring",
     "Roles": "schema",
     "load_generator": "generators.registry",
     "load_release": "release.loader",

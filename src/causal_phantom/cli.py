@@ -21,7 +21,17 @@ def _names(lists: tuple[str, ...]) -> list[str]:
     return [name.strip() for names in lists for name in names.split(",") if name.strip()]
 
 
-@click.group()
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise InputError(f"Cannot use '{error.filename}': {str(error.strerror).lower()}.") from None
+
+
+@click.group(cls=_Commands)
 @click.version_option(package_name="causal-phantom")
 def main() -> None:
     """Synthetic patients with known treatment effects.
@@ -80,11 +90,23 @@ def synthesize(
 @_overrides
 def evaluate(folder: Path, overrides: tuple[str, ...]) -> None:
     """Score the built-in estimators on what synthesize left in DIR."""
+    _build_on(folder, "evaluate", overrides)
+
+
+@main.command()
+@click.argument("folder", type=_PATH, metavar="DIR")
+@_overrides
+def compare(folder: Path, overrides: tuple[str, ...]) -> None:
+    """Rank generators on the cohort that synthesize left in DIR. --set compare.preset=quick takes minutes."""
+    _build_on(folder, "contest,ranking", overrides)
+
+
+def _build_on(folder: Path, pipelines: str, overrides: tuple[str, ...]) -> None:
     if not (folder / "private").is_dir():
         raise InputError(f"'{folder}' has no private/ folder. Give the folder that was --out for phantom synthesize.")
     from causal_phantom.pipelines.session import run_pipeline
 
-    run_pipeline("evaluate", folder, {}, overrides)
+    run_pipeline(pipelines, folder, {}, overrides)
 
 
 @main.command()

@@ -20,3 +20,9 @@ class TrainingDivergedError(PhantomError):
 
 class ReleaseBlockedError(PhantomError):
     exit_code = 3
+
+
+def safe_reason(error: Exception) -> str:
+    """Only our own messages are kept: a library's may quote a patient's value."""
+    own = isinstance(error, PhantomError) or type(error) is ArithmeticError
+    return str(error).rstrip(".") if own else type(error).__name__

@@ -28,7 +28,7 @@ def shared_range(values: np.ndarray) -> tuple[float, float]:
 
 
 class Scale(BaseModel):
-    """Three ways to put one numeric column on a common footing."""
+    """Ways to put one numeric column on a common footing."""
 
     quantiles: list[float]
     shared: tuple[float, float]
@@ -46,6 +46,12 @@ class Scale(BaseModel):
 
     def unit(self, values: np.ndarray) -> np.ndarray:
         return (values - self.quantiles[0]) / ((self.quantiles[-1] - self.quantiles[0]) or 1)
+
+    def trimmed(self, values: np.ndarray) -> np.ndarray:
+        low, high = np.quantile(self.quantiles, [0.01, 0.99])
+        # A rare flag lies wholly beyond the 99th percentile.
+        is_flag = low == high or len(set(self.quantiles)) <= 2
+        return self.unit(values).clip(0, 1) if is_flag else (values.clip(low, high) - low) / (high - low)
 
     def ranks(self, values: np.ndarray) -> np.ndarray:
         distinct, counts = np.unique(self.quantiles, return_counts=True)
@@ -112,6 +118,10 @@ class FeatureSpace(BaseModel):
     def unit(self, frame: pd.DataFrame) -> np.ndarray:
         """The paper's form: each number scaled to [0, 1] by its real range."""
         return self._matrix(frame, Scale.unit)
+
+    def trimmed(self, frame: pd.DataFrame) -> np.ndarray:
+        """The form of Yan et al.: each number cut at its 1st and 99th percentile, and scaled to [0, 1]."""
+        return self._matrix(frame, Scale.trimmed)
 
     def ranks(self, frame: pd.DataFrame) -> np.ndarray:
         """Each number as its rank, so that a skewed lab value counts as much as any other."""

@@ -39,6 +39,13 @@ def perceptron(*widths: int, activation: type[nn.Module] = nn.SiLU) -> nn.Sequen
     return nn.Sequential(*layers[:-1])
 
 
+def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
+    """One step, without computing gradients for any other network."""
+    optimiser.zero_grad()
+    loss.backward(inputs=optimiser.param_groups[0]["params"])
+    optimiser.step()
+
+
 @torch.no_grad()
 def follow(average: nn.Module, module: nn.Module, share: float) -> None:
     """Move a running average of weights towards the current ones."""

@@ -1,6 +1,7 @@
 """Progress bars, on standard error and only where someone is watching."""
 
 from collections.abc import Iterable, Iterator
+from multiprocessing import current_process
 from typing import TypeVar
 
 from rich.console import Console
@@ -11,4 +12,5 @@ T = TypeVar("T")
 
 def with_progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     console = Console(stderr=True)
-    yield from track(items, label, total, console=console, transient=True, disable=not console.is_terminal)
+    watched = console.is_terminal and current_process().name == "MainProcess"  # workers would draw over each other
+    yield from track(items, label, total, console=console, transient=True, disable=not watched)

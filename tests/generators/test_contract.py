@@ -85,7 +85,11 @@ def test_a_saved_generator_gives_the_same_rows_without_unpickling(fitted, tmp_pa
 def test_fewer_rows_than_a_batch_are_still_learned(name):
     x = np.random.default_rng(0).normal(size=60)
     table = pd.DataFrame({"x": x, "y": x + np.random.default_rng(1).normal(0, 0.4, 60)})
-    assert make_generator(name, 0).fit(table).sample(2000).corr().loc["x", "y"] > 0.5
+    kind = generator_class(name)
+    unhindered = {"epsilon": 1e6} if "epsilon" in kind.settings_model.model_fields else {}
+    generator = make_generator(name, 0, **unhindered).fit(table)
+    assert (generator.sample(2000).corr().loc["x", "y"] > 0.5) == kind.links_columns
+    assert bool(generator.losses) == ("steps" in kind.settings_model.model_fields)
 
 
 @pytest.mark.parametrize("columns", [["sex"], ["weight"], ["constant"], ["sex", "drug"]])

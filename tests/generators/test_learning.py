@@ -8,7 +8,7 @@ from support import toy_patients
 
 from causal_phantom import make_generator
 from causal_phantom.errors import TrainingDivergedError
-from causal_phantom.generators.adversarial import gradient_penalty
+from causal_phantom.generators.adversaries import gradient_penalty
 from causal_phantom.generators.identifiability import identifiability_loss
 
 NEURAL = ["adsgan", "autoregressive"]

@@ -1,12 +1,16 @@
+import errno
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import ROLES, phantom, run_synthesize, toy_patients
+from filelock import FileLock
+from support import QUICK, ROLES, as_options, phantom, run_synthesize, toy_patients
 
 from causal_phantom import load_release
+from causal_phantom.pipelines.graph import pipelines
 from causal_phantom.pipelines.nodes import modelling, releasing
 
 
@@ -32,19 +36,69 @@ def checksums(out):
     }
 
 
-def test_an_interrupted_run_resumes_to_the_same_tables(table, first, tmp_path, monkeypatch):
+def test_a_full_disk_is_explained_and_the_run_resumes_to_the_same_tables(table, first, tmp_path, monkeypatch):
     def out_of_disk(*arguments):
-        raise OSError("No space left on device")
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
         patch.setattr("causal_phantom.release.writer.checksum", out_of_disk)
-        with pytest.raises(OSError, match="No space"):
-            run_synthesize(table, tmp_path)
+        result = run_synthesize(table, tmp_path)
+    assert (result.exit_code, "no space left on device. Nothing is lost" in result.output) == (2, True)
     assert not (tmp_path / "release").exists()
-    monkeypatch.setattr(modelling, "make_generator", None)  # neither may be needed again
+    monkeypatch.setattr(modelling, "rules_that_hold", None)  # neither may be needed again
     monkeypatch.setattr(releasing, "run_audit", None)
     assert run_synthesize(table, tmp_path).exit_code == 0
     assert checksums(tmp_path) == checksums(first)
+
+
+def test_a_run_killed_at_every_node_in_turn_ends_with_the_same_tables(table, first, tmp_path):
+    arguments = ["synthesize", table, *ROLES, "--out", tmp_path, "--seed", "1", *as_options(*QUICK)]
+    killer = [sys.executable, Path(__file__).with_name("killer.py"), tmp_path]
+    done = subprocess.run([*killer, *arguments], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert set(done.stdout.split()) == {"publishing", *(node.name for node in pipelines()["synthesize"].nodes)}
+    assert checksums(tmp_path) == checksums(first)
+    assert len(list(tmp_path.glob("private/data/runs/*"))) == 1
+    assert not list(tmp_path.glob("private/.unfinished*"))
+
+
+def test_two_runs_cannot_write_to_one_folder(table, tmp_path):
+    with FileLock(tmp_path / "private/.lock"):
+        result = run_synthesize(table, tmp_path)
+    assert (result.exit_code, "Another run is writing" in result.output) == (2, True)
+
+
+def test_each_columns_role_and_type_are_shown(first):
+    shown = pd.read_csv(first / "private/columns.csv").set_index("column").apply(" ".join, axis=1)
+    assert shown[["sex", "before", "drug", "after"]].tolist() == [
+        "covariate category",
+        "covariate number",
+        "treatment category",
+        "outcome number",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda people: people[:5].join(pd.DataFrame(0, range(5), range(2000))), "2,009 columns; the limit is 2,000"),
+        (
+            lambda people: people.assign(drug=[f"arm {n % 101 or ''}" for n in people.index]).replace("arm ", "none"),
+            "101 arms; the limit is 100",
+        ),
+        (
+            lambda people: people.assign(
+                **{f"k{n}": [f"level {k}" for k in (people.index * 7919 // (n + 1)) % 211] for n in range(40)}
+            ),
+            "levels in all; the limit is 8,000",
+        ),
+    ],
+)
+def test_input_past_a_limit_is_refused_before_training(tmp_path, monkeypatch, change, message):
+    monkeypatch.setattr(modelling, "rules_that_hold", None)
+    change(toy_patients(6000)).to_csv(tmp_path / "large.csv", index=False)
+    result = run_synthesize(tmp_path / "large.csv", tmp_path)
+    assert (result.exit_code, message in result.output) == (2, True), result.output
 
 
 def test_another_seed_gives_other_tables_and_counts_as_an_attempt(table, first, tmp_path):

@@ -1,6 +1,7 @@
 """The project as a data engineer uses it: `kedro run` in what `phantom init` made."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -33,7 +34,7 @@ CATALOG = {
 def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("project"))
     project.configure(LOCAL)
-    project.kedro("run", "--pipeline=synthesize")
+    project.log = project.kedro("run", "--pipeline=synthesize")
     return project
 
 
@@ -43,6 +44,29 @@ def test_the_simulator_becomes_a_release_that_says_it_is_simulated(project):
     assert (release.patients["refills"][release.patients["drug"] == "none"] == 0).all()
     for name in ("report.html", "DATASHEET.md", "manifest.json", "patients.parquet"):
         assert b"source is simulated" in (release.folder / name).read_bytes()
+
+
+def test_the_log_is_short_and_ends_with_the_verdict_and_where_to_look(project):
+    lines = project.log.splitlines()
+    assert len(lines) < 30
+    assert "warn" not in project.log.lower()
+    assert [line.split(":")[0] for line in lines[-3:]] == ["Verdict", "Release", "Report"]
+
+
+def test_two_runs_at_once_never_mix(project):
+    def cohort_of(patients):
+        log = project.kedro(
+            "run", "--pipelines=source,cohort,deidentify,split", f"--params=simulator.patients={patients}"
+        )
+        run_id = log.split()[1].rstrip(".")
+        return [
+            len(pd.read_parquet(project.folder / CATALOG[name]["filepath"] / run_id / f"{name}.parquet"))
+            for name in ("cohort", "train")
+        ]
+
+    with ThreadPoolExecutor(2) as pool:
+        small, large = pool.map(cohort_of, (3000, 6000))
+    assert small[1] < small[0] < large[1] < large[0]
 
 
 def test_every_dataset_has_the_runs_one_version(project):
@@ -127,5 +151,7 @@ def test_every_parameter_is_used_and_conf_shows_the_codes_defaults():
         name.removeprefix("params:") for pipeline in pipelines().values() for name in pipeline.inputs() if ":" in name
     }
     assert set(written) == set(Parameters.model_fields) == read | {"seed"}
-    required = {key: written[key] for key in ("mappings", "codes", "scenarios")} | {"generator": {"rules": []}}
+    required = {key: written[key] for key in ("mappings", "codes", "scenarios", "use_cases")} | {
+        "generator": {"rules": []}
+    }
     assert Parameters.parse(written) == Parameters.parse(required)

@@ -62,6 +62,8 @@ class Audit(BaseModel):
     failures: dict[str, str]
     privacy: Privacy
     fidelity: Fidelity
+    own_metrics: dict[str, float | str] = {}
+    """Those of audit.metrics: a value, or why there is none."""
 
     def as_text(self) -> str:
         lines = [f"{check.name}: {check.verdict}. {check.finding}" for check in self.checks]
@@ -69,6 +71,7 @@ class Audit(BaseModel):
             lines.append(f"Not compared, since only one table has them: {', '.join(self.not_compared)}.")
         if auc := self.fidelity.detection_auc:
             lines.append(f"Fidelity: a classifier tells synthetic from real rows with an AUC of {auc.value:.3f}.")
+        lines += [f"{name}: {value}" for name, value in self.own_metrics.items()]
         return "\n".join([*lines, f"Verdict: {self.verdict}"])
 
     def summary(self) -> str:

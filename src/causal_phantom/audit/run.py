@@ -1,89 +1,66 @@
 """Runs every measurement and the gate."""
 
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections.abc import Mapping
 
 import pandas as pd
 
 from causal_phantom.audit.fidelity import resemblance, shapes
 from causal_phantom.audit.fidelity.assignment import assignment
 from causal_phantom.audit.gate import decide
+from causal_phantom.audit.measuring import Measurements, load_metrics
 from causal_phantom.audit.privacy import disclosure, identifiability, matches
-from causal_phantom.audit.privacy.membership import membership_attacks
+from causal_phantom.audit.privacy.membership import Attack, membership_attacks
 from causal_phantom.audit.privacy.residual import residual_attack
 from causal_phantom.audit.results import Audit, Check, Fidelity, Privacy, Verdict
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.audit.tables import Tables
-from causal_phantom.errors import InputError
 from causal_phantom.schema import PATIENT_ID, find_column
 from causal_phantom.seeds import stream
 from causal_phantom.sources.files import read_table
 from causal_phantom.study import Study
 
-T = TypeVar("T")
 
-
-class _Measurements:
-    """One failed measurement costs none of the others, and is never mistaken for a good result."""
-
-    def __init__(self) -> None:
-        self.failures: dict[str, str] = {}
-
-    def __call__(self, name: str, measure: Callable[[], T]) -> T | None:
-        try:
-            return measure()
-        except Exception as error:
-            # Only our own messages are safe to keep: a library's may quote a patient's value.
-            own = type(error) in (ArithmeticError, InputError)
-            self.failures[name] = str(error).rstrip(".") if own else type(error).__name__
-            return None
-
-
-def _privacy(
+def _gated(
     tables: Tables,
     settings: AuditSettings,
     seed: int,
     study: Study | None,
     truths: Mapping[str, pd.DataFrame],
-    measure: _Measurements,
+    measure: Measurements,
 ) -> Privacy:
     known = disclosure.quasi_identifiers(tables, settings.quasi_identifiers)
     population = read_table(settings.population) if settings.population else None
     for name in known if population is not None else ():
         find_column(name, population.columns)  # type: ignore[union-attr]
+
+    def truth_attacks() -> list[Attack]:
+        return [
+            residual_attack(name, tables, study, truth, stream(seed, name)) for name, truth in truths.items() if study
+        ]
+
+    outcome = study.roles.outcome if study else None
     return Privacy(
         membership=measure("membership", lambda: membership_attacks(tables)),
-        truth_file=measure(
-            "truth_file",
-            lambda: [
-                residual_attack(name, tables, study, truth, stream(seed, name))
-                for name, truth in truths.items()
-                if study
-            ],
-        ),
+        truth_file=measure("truth_file", truth_attacks),
         identifiability=measure("identifiability", lambda: identifiability.identifiability(tables)),
-        exact_copies=measure(
-            "exact_copies", lambda: matches.exact_copies(tables, study.roles.outcome if study else None)
-        ),
+        exact_copies=measure("exact_copies", lambda: matches.exact_copies(tables, outcome)),
         identity_disclosure=measure(
             "identity_disclosure", lambda: disclosure.identity_disclosure(tables, known, population)
         ),
-        yardsticks=measure("yardsticks", lambda: identifiability.yardsticks(tables, stream(seed, "yardsticks"))),
-        nnaa=measure("nnaa", lambda: identifiability.adversarial_accuracy(tables)),
-        attribute_inference=measure("attribute_inference", lambda: disclosure.attribute_inference(tables, known)),
-        singling_out=measure("singling_out", lambda: matches.singling_out(tables, stream(seed, "singling out"))),
     )
+
+
+def judge_tables(tables: Tables, settings: AuditSettings, seed: int) -> tuple[Verdict, list[Check]]:
+    """The verdict of `run_audit`, without the cost of what is only reported."""
+    measure = Measurements()
+    return decide(_gated(tables, settings, seed, None, {}, measure), measure.failures, settings.limits)
 
 
 def run_gate(
     train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame, settings: AuditSettings, seed: int
 ) -> tuple[Verdict, list[Check]]:
-    """The verdict of `run_audit`, without the cost of measuring fidelity."""
-    tables, measure = (
-        Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle")),
-        _Measurements(),
-    )
-    return decide(_privacy(tables, settings, seed, None, {}, measure), measure.failures, settings.limits)
+    tables = Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle"))
+    return judge_tables(tables, settings, seed)
 
 
 def run_audit(
@@ -97,8 +74,13 @@ def run_audit(
 ) -> Audit:
     """`truths` are truth tables by attack name, row for row with `synthetic`. They need `study`."""
     tables = Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle"))
-    measure = _Measurements()
-    privacy = _privacy(tables, settings, seed, study, truths or {}, measure)
+    measure, own = Measurements(), Measurements()
+    privacy = _gated(tables, settings, seed, study, truths or {}, measure)
+    known = disclosure.quasi_identifiers(tables, settings.quasi_identifiers)
+    privacy.yardsticks = measure("yardsticks", lambda: identifiability.yardsticks(tables, stream(seed, "yardsticks")))
+    privacy.nnaa = measure("nnaa", lambda: identifiability.adversarial_accuracy(tables))
+    privacy.attribute_inference = measure("attribute_inference", lambda: disclosure.attribute_inference(tables, known))
+    privacy.singling_out = measure("singling_out", lambda: matches.singling_out(tables, stream(seed, "singling out")))
     fidelity = Fidelity(
         wasserstein=measure("wasserstein", lambda: resemblance.transport(tables, stream(seed, "transport"))),
         detection_auc=measure("detection_auc", lambda: resemblance.detection(tables)),
@@ -120,4 +102,5 @@ def run_audit(
         failures=measure.failures,
         privacy=privacy,
         fidelity=fidelity,
+        own_metrics=own.of(load_metrics(settings.metrics), tables) | own.failures,
     )

@@ -22,3 +22,5 @@ class AuditSettings(Settings):
     """A table of the whole population's quasi-identifiers."""
     most_queries: int = Field(6000, ge=1000)
     """People attacked from each of the training rows and the holdout. The set searched is never thinned."""
+    metrics: dict[str, str] = {}
+    """The user's own: a name, and module:Class. They are reported in private, and never gated."""

@@ -21,7 +21,7 @@ class Matrices(NamedTuple):
     synthetic: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tables:
     """Rows are in random order, so the first few of any table are a random sample."""
 

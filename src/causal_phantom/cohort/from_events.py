@@ -27,6 +27,7 @@ _READINGS = ("before", "before_date", "after", "after_date")
 _TREATMENT = ("drug", "prior_drug", "refills", "regimen_changed")
 # Engines sum in different orders. The nudge keeps a mean that lies on a tie from being rounded either way.
 _DECIMALS, _NUDGE = 6, 1.37e-9
+_LABS_AT_ONCE = 10  # wider groupings outgrow the memory, and take twice as long
 
 
 def cohort_from_events(
@@ -138,8 +139,10 @@ def _described(
     parts = [
         records.patients.select(PATIENT_ID, *traits).view(),
         variables.other_fills(timeline.fills, people, protocol),
-        *([variables.last_results(in_days(records.daily, people), labs, protocol)] if labs else []),
     ]
+    for start in range(0, len(labs), _LABS_AT_ONCE):
+        some = dict(list(labs.items())[start : start + _LABS_AT_ONCE])
+        parts.append(records.events.engine.keep(variables.last_results(in_days(records.daily, people), some, protocol)))
     people = _joined(people, *parts).fill_null({"prior_drug": UNTREATED, "refills": 0, "regimen_changed": 0})
     people = people.mutate(charlson_index=variables.charlson_index(people, protocol))
     area_columns = []

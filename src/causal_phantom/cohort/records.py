@@ -99,8 +99,10 @@ def _fills(events: Events, stream: Stream, protocol: Protocol) -> Matched:
 def _labs(events: Events, stream: Stream, protocol: Protocol) -> Matched:
     codebook = Codebook(events, stream)
     matches = with_rules(codebook.matches(protocol.measurements), codebook, list(protocol.measurements.values()))
-    rows = _joined(events.engine, codebook, matches, RULES)
-    return Matched(codebook, matches, rows.select(*DAY, "moment", "first", **read_results(rows)))
+    rows = _joined(
+        events.engine, codebook, matches.assign(bit=2 ** (matches["concept"] % 40)), RULES | {"bit": "int64"}
+    )
+    return Matched(codebook, matches, rows.select(*DAY, "moment", "first", "bit", **read_results(rows)))
 
 
 def _by_day(engine: Engine, labs: list[Matched]) -> tuple[ibis.Table, ibis.Table]:
@@ -108,14 +110,18 @@ def _by_day(engine: Engine, labs: list[Matched]) -> tuple[ibis.Table, ibis.Table
     usable = ibis.union(
         *(
             part.rows.filter(_.fault == Fault.NONE.value, _.date.notnull()).select(
-                *DAY, "value", moment=_.moment.cast("string")
+                *DAY, "value", "bit", moment=_.moment.cast("string")
             )
             for part in labs
         ),
         distinct=False,
     )
-    days = engine.keep(usable.group_by(*DAY).agg(rows=_.count()).filter(_["rows"] > 1)).view()
-    several = usable.join(days, DAY).distinct()
+    # Distinct bits add up to their union. A whole panel is one group here, which is far cheaper than one for each test.
+    visits = usable.group_by(PATIENT_ID, "date").agg(clash=_.bit.bit_or() != _.bit.sum())
+    visits = engine.keep(visits.filter(_.clash).drop("clash")).view()
+    suspects = engine.keep(usable.semi_join(visits, [PATIENT_ID, "date"]))
+    days = engine.keep(suspects.group_by(*DAY).agg(rows=_.count()).filter(_["rows"] > 1)).view()
+    several = suspects.join(days, DAY).distinct()
     crowded = engine.keep(several.group_by(*DAY, "rows").agg(value=_.value.mean(), results=_.count()))
     alone = usable.anti_join(days, DAY)
     return crowded, alone.select(*DAY, "value").union(crowded.select(*DAY, "value"))

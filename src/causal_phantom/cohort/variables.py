@@ -72,7 +72,9 @@ def history(timeline: Timeline, protocol: Protocol) -> ibis.Table:
         if rule.lookback_days is not None:
             flags[excluding(name)] &= _.day >= -rule.lookback_days
     known = timeline.diagnoses.filter(_.day <= 0)
-    return known.group_by(PATIENT_ID).agg(**{name: flag.ifelse(1, 0).max() for name, flag in flags.items()})
+    return known.group_by(PATIENT_ID).agg(
+        **{name: flag.ifelse(1, 0).max().cast("int8") for name, flag in flags.items()}
+    )
 
 
 def charlson_index(people: ibis.Table, protocol: Protocol) -> ibis.Value:

@@ -30,14 +30,19 @@ class TableEncoder(BaseModel):
     relations: dict[str, Relation]
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, rng: np.random.Generator, nominal: Collection[str] = ()) -> Self:
-        """Columns in `nominal` are categorical variables of their own, whatever they look like."""
+    def fit(
+        cls, frame: pd.DataFrame, rng: np.random.Generator, nominal: Collection[str] = (), linked: bool = True
+    ) -> Self:
+        """Columns in `nominal` are categorical variables of their own, whatever they look like.
+
+        Unless `linked`, no column is encoded through another.
+        """
         _check_shape(frame)
         types = {name: ColumnType.of(frame[name]) for name in frame}
         columns = {name: kind.plain(frame[name]) for name, kind in types.items()}
-        joint_keys = find_joint_keys(columns, keep=set(nominal))
+        joint_keys = find_joint_keys(columns, keep=set(nominal)) if linked else {}
         columns = with_joint_keys(columns, joint_keys)
-        keys = find_lookups(columns, keep=set(nominal))
+        keys = find_lookups(columns, keep=set(nominal)) if linked else {}
         labels = {*nominal, *keys.values(), *(name for name, kind in types.items() if kind.categories is not None)}
         categorical, numbers = {}, {}
         for name, values in columns.items():
@@ -50,16 +55,17 @@ class TableEncoder(BaseModel):
         _check_levels(categorical)
         numeric = {name: NumericCodec.fit(values) for name, values in numbers.items()}
         smooth = [name for name, codec in numeric.items() if codec.states == 1]
+        together = [numbers] if linked else [{name: values} for name, values in numbers.items()]
         return cls(
             types=types,
-            gaps=find_gap_patterns(numbers),
+            gaps=[group for some in together for group in find_gap_patterns(some)],
             categorical=categorical,
             numeric=numeric,
             lookups={
                 name: LookupCodec.fit(columns[name], key, columns[key], categorical[key]) for name, key in keys.items()
             },
             joint_keys=joint_keys,
-            relations=find_relations(numbers, smooth, rng),
+            relations=find_relations(numbers, smooth, rng) if linked else {},
         )
 
     @cached_property

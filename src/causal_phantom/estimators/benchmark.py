@@ -1,6 +1,7 @@
 """Estimators on many data sets, in parallel. Each result is kept as it arrives, so a run can resume."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -8,10 +9,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
+from causal_phantom.errors import PhantomError
 from causal_phantom.estimators.problem import Problem
-from causal_phantom.estimators.registry import ESTIMATORS, run_estimator
+from causal_phantom.estimators.registry import ESTIMATORS, EstimatorName, run_estimator
 from causal_phantom.outcomes.world import Draw
-from causal_phantom.progress import with_progress
+from causal_phantom.parallel import Job, run_jobs
 from causal_phantom.schema import Settings
 from causal_phantom.scoring import judge, leaderboard
 from causal_phantom.seeds import derive
@@ -19,7 +21,7 @@ from causal_phantom.study import Study
 
 
 class EvaluationSettings(Settings):
-    estimators: list[str] = Field(list(ESTIMATORS))
+    estimators: list[EstimatorName] = Field(list(ESTIMATORS))
     custom: dict[str, str] = {}
     """A name for the leaderboard, and module:attribute."""
     sweep: list[float] = [0.05, 0.1, 0.2, 0.5]
@@ -28,13 +30,6 @@ class EvaluationSettings(Settings):
     replicates: PositiveInt = 10
     rows: int | None = Field(None, ge=100)
     jobs: PositiveInt | None = None
-
-    @field_validator("estimators")
-    @classmethod
-    def _known(cls, names: list[str]) -> list[str]:
-        if unknown := [name for name in names if name not in ESTIMATORS]:
-            raise ValueError(f"unknown estimator '{unknown[0]}'. Choose from: {', '.join(ESTIMATORS)}")
-        return names
 
     @field_validator("sweep")
     @classmethod
@@ -59,36 +54,28 @@ def run_trials(
     trials: list[Trial], study: Study, settings: EvaluationSettings, seed: int, folder: Path
 ) -> pd.DataFrame:
     """One row for each trial, estimator and arm."""
-    from joblib import Parallel, delayed, parallel_config
 
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"{trial.data}-{trial.scenario}-{trial.replicate}-{trial.share}.parquet" for trial in trials]
-    pending = [(trial, path) for trial, path in zip(trials, paths, strict=True) if not path.exists()]
+    def job(trial: Trial) -> Job:
+        labels = {"data": trial.data, "scenario": trial.scenario, "replicate": trial.replicate, "share": trial.share}
+        own_seed = derive(seed, *labels.values()) % 2**31
+        return partial(_run_trial, trial.draw(), study, trial.estimators, settings.custom, own_seed, labels)
 
-    def jobs() -> Iterator[object]:
-        for trial, path in pending:
-            labels = {
-                "data": trial.data,
-                "scenario": trial.scenario,
-                "replicate": trial.replicate,
-                "share": trial.share,
-            }
-            own_seed = derive(seed, *labels.values()) % 2**31
-            yield delayed(_run_trial)(trial.draw(), study, trial.estimators, settings.custom, own_seed, labels, path)
-
-    with parallel_config("loky", inner_max_num_threads=1):
-        finished = Parallel(settings.jobs or -1, return_as="generator_unordered", batch_size=1)(jobs())
-        for _ in with_progress(finished, "Running estimators", len(pending)):
-            pass
-    return pd.concat(map(pd.read_parquet, paths), ignore_index=True)
+    jobs = {
+        folder / f"{trial.data}-{trial.scenario}-{trial.replicate}-{trial.share}.parquet": partial(job, trial)
+        for trial in trials
+    }
+    if died := run_jobs(jobs, settings.jobs, "Running estimators"):
+        raise PhantomError(
+            f"An estimator killed its process on '{died[0].stem}', perhaps for lack of memory. Lower evaluation.rows, "
+            "or leave the estimator out."
+        )
+    return pd.concat(map(pd.read_parquet, jobs), ignore_index=True)
 
 
 def _run_trial(
-    draw: Draw, study: Study, names: list[str], custom: dict[str, str], seed: int, labels: dict[str, object], path: Path
-) -> None:
-    judged = score_estimators(draw, study, names, custom, seed)
-    judged.assign(**labels).to_parquet(path.with_suffix(".part"))
-    path.with_suffix(".part").replace(path)
+    draw: Draw, study: Study, names: list[str], custom: dict[str, str], seed: int, labels: dict[str, object]
+) -> bytes:
+    return score_estimators(draw, study, names, custom, seed).assign(**labels).to_parquet()
 
 
 def score_estimators(draw: Draw, study: Study, names: Iterable[str], custom: dict[str, str], seed: int) -> pd.DataFrame:

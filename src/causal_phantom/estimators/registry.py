@@ -1,17 +1,18 @@
 """The built-in estimators, the user's own, and how either is run."""
 
-import inspect
 import time
 import warnings
 from collections.abc import Callable
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from pydantic import AfterValidator
 
-from causal_phantom.errors import InputError
+from causal_phantom.errors import InputError, safe_reason
 from causal_phantom.estimates import as_table, effects_from_table
 from causal_phantom.estimators.problem import Problem
+from causal_phantom.plugins import load_named
 from causal_phantom.schema import PATIENT_ID
 from causal_phantom.scoring import Effect
 
@@ -47,13 +48,21 @@ ESTIMATORS = {
 PAPER_ESTIMATORS = list(ESTIMATORS)[:4]
 
 
+def _known(name: str) -> str:
+    if name not in ESTIMATORS:
+        raise ValueError(f"unknown estimator '{name}'. Choose from: {', '.join(ESTIMATORS)}")
+    return name
+
+
+EstimatorName = Annotated[str, AfterValidator(_known)]
+
+
 def load_custom(target: str) -> Callable[..., Any]:
     """A function, or the `estimate` method of a class, named as module:attribute."""
+    found: Any = load_named(target)
     try:
-        found = resolve_name(target)
-        is_class = inspect.isclass(found)
-        return found().estimate if is_class else found
-    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        return found().estimate if isinstance(found, type) else found
+    except (AttributeError, TypeError) as error:
         raise InputError(f"Cannot load the estimator '{target}': {error}.") from None
 
 
@@ -78,7 +87,7 @@ def _one_arm(function: Callable[[Problem, int], Effect], problem: Problem, code:
     try:
         return function(problem, code)
     except Exception as error:
-        return Effect(arm, failure=_reason(error))
+        return Effect(arm, failure=safe_reason(error))
 
 
 def _own(function: Callable[..., Any], problem: Problem) -> list[Effect]:
@@ -93,9 +102,4 @@ def _own(function: Callable[..., Any], problem: Problem) -> list[Effect]:
         )
         return effects_from_table(as_table(answer), problem.arms, patients[PATIENT_ID])
     except Exception as error:
-        return [Effect(arm, failure=_reason(error)) for arm in problem.arms[1:]]
-
-
-def _reason(error: Exception) -> str:
-    """A library's message may quote a value from the hybrid data, whose covariates are real."""
-    return error.message if isinstance(error, InputError) else type(error).__name__
+        return [Effect(arm, failure=safe_reason(error)) for arm in problem.arms[1:]]

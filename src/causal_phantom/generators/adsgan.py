@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from causal_phantom.encoding.layout import Encoded, Layout
 from causal_phantom.generators.adversarial import Game
+from causal_phantom.generators.adversaries import PenalisedCritic
 from causal_phantom.generators.base import Generator, GeneratorSettings
 from causal_phantom.generators.calibration import CALIBRATION_ROWS, Calibration
 from causal_phantom.generators.chain import Chain
@@ -28,6 +29,7 @@ _BATCH = 256
 _DRAFTS = 40_000
 _REFERENCE_ROWS = 20_000
 _CRITIC_WIDTH = 192
+_GENERATOR_PACE = 0.15
 _LAMBDA = {"realistic": 0.005, "distant": 0.2}
 _DISTANT_EPSILON = 0.00008
 _SOURCE_GAIN = 0.1  # x starts as a faint input, so that it counts only where the loss asks for it
@@ -107,7 +109,7 @@ class AdsGan(Generator[AdsGanSettings]):
             self._lambda = _LAMBDA[settings.preset] if settings.identifiability is None else settings.identifiability
             game = self._game(distance)
             steps = settings.steps or int(2000 * min(len(self._real) / 10_000, 4) ** 0.5) + _CHECKS
-            checkpoints = game.play(steps, _CHECKS, settings.learning_rate, settings.gradient_penalty, state.losses)
+            checkpoints = game.play(steps, _CHECKS, state.losses)
             if around:
                 self._correction.load_state_dict(self._first_distant(checkpoints, around, game).state_dict())
             else:
@@ -119,26 +121,32 @@ class AdsGan(Generator[AdsGanSettings]):
         view = self._correction.view
         distance = copy.deepcopy(distance).to(scores.device)
 
-        def fake(correction: Correction, count: int) -> tuple[Rows, Callable[[], Tensor]]:
+        def fake(correction: Correction, count: int) -> tuple[Rows, Callable[[], dict[str, Tensor]]]:
             source, picks = self._sources(count), torch.randint(len(scores), (count,))
             made = correction.flags.of_logits(*correction(source, logits[picks], scores[picks]))
 
-            def own_loss() -> Tensor:
+            def own_loss() -> dict[str, Tensor]:
                 rows = distance(source)
-                return self._lambda * identifiability_loss(
-                    rows, rows.roll(1, 0), distance(made), self.settings.contrast
-                )
+                loss = identifiability_loss(rows, rows.roll(1, 0), distance(made), self.settings.contrast)
+                return {"identifiability": self._lambda * loss}
 
             return made, own_loss
 
         critic = perceptron(view.width, _CRITIC_WIDTH, _CRITIC_WIDTH, 1, activation=nn.LeakyReLU).to(scores.device)
-        return Game(self._correction, critic, view, self._sources, fake, _BATCH)
+        own, critics = (
+            torch.optim.AdamW(
+                net.parameters(), pace * self.settings.learning_rate, (0.5, 0.99), weight_decay=1, fused=True
+            )
+            for net, pace in ((self._correction, _GENERATOR_PACE), (critic, 1))
+        )
+        adversary = PenalisedCritic(critic, critics, self.settings.gradient_penalty)
+        return Game(self._correction, own, adversary, view, self._sources, fake, _BATCH)
 
     def _most_realistic(
         self, checkpoints: Iterator[Correction], validation: Encoded, game: Game[Correction]
     ) -> Correction:
         """The checkpoint that the critics of all checkpoints tell least well from the validation rows."""
-        kept = [(copy.deepcopy(correction), copy.deepcopy(game.critic)) for correction in checkpoints]
+        kept = [(copy.deepcopy(correction), copy.deepcopy(game.adversary.network)) for correction in checkpoints]
         with torch.no_grad():
             real = game.view(self._correction.flags.of_encoded(validation))
             gaps = []

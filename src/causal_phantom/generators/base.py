@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from causal_phantom.conditions import holds
 from causal_phantom.encoding.encoder import TableEncoder
@@ -28,6 +28,21 @@ class GeneratorSettings(Settings):
     """SQL conditions that no synthetic row may break."""
 
 
+class Guarantee(BaseModel):
+    """Differential privacy, from an accountant, for one step."""
+
+    epsilon: float
+    delta: float
+    covers: str
+    excludes: str
+
+    def __str__(self) -> str:
+        return (
+            f"Differential privacy with ε = {self.epsilon:.3g} and δ = {self.delta:.1g} covers {self.covers}. It does "
+            f"not cover {self.excludes}. So the synthetic table as a whole has no such guarantee."
+        )
+
+
 class FittedState(BaseModel):
     """All of a fitted generator but its arrays."""
 
@@ -37,6 +52,7 @@ class FittedState(BaseModel):
     inferred: InferredRules
     treatment: str | None
     losses: dict[str, list[float]] = {}
+    guarantee: Guarantee | None = None
 
 
 class SavedGenerator(BaseModel):
@@ -54,7 +70,13 @@ class Generator(ABC, Generic[S]):
     """A subclass learns and draws encoded rows, and hands its arrays over for saving."""
 
     name: ClassVar[str]
-    settings_model: type[S]
+    settings_model: type[S] = GeneratorSettings  # type: ignore[assignment]
+    links_columns: ClassVar[bool] = True
+    """If not, neither the encoding nor an inferred rule ties one column to another."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):  # a user's own is known by where it is
+            cls.name = f"{cls.__module__}:{cls.__qualname__}"
 
     def __init__(self, seed: int | None = None, **settings: Any) -> None:
         self.settings = self.settings_model.parse(settings, "generator")
@@ -92,9 +114,11 @@ class Generator(ABC, Generic[S]):
         for rule in self.settings.rules:
             holds(frame.head(), rule, if_unknown=True)  # a misspelt rule should not wait for training
         treatment = roles.treatment if roles else None
-        encoder = encoder or TableEncoder.fit(frame, stream(self.seed, "encoder"), [treatment] if treatment else [])
+        linked = self.links_columns
+        if encoder is None or not linked:
+            encoder = TableEncoder.fit(frame, stream(self.seed, "encoder"), [treatment] if treatment else [], linked)
         data = encoder.encode(frame, stream(self.seed, "encode"))
-        inferred = InferredRules.infer(encoder, encoder.plain(frame), data, roles)
+        inferred = InferredRules.infer(encoder, encoder.plain(frame), data, roles) if linked else InferredRules()
         self._state = FittedState(
             labels=labels, rows=len(frame), encoder=encoder, inferred=inferred, treatment=treatment
         )
@@ -145,7 +169,7 @@ class Generator(ABC, Generic[S]):
         )
         arrays = self.arrays() if self.state.encoder.layout.sources else {}
         contiguous = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
-        save_file(contiguous, path, {"generator": header.model_dump_json()})
+        Path(path).write_bytes(save(contiguous, {"generator": header.model_dump_json()}))
 
     @classmethod
     def from_saved(cls, header: SavedGenerator, arrays: dict[str, np.ndarray]) -> Self:

@@ -1,26 +1,51 @@
 """Generators by name. Each is imported when it is asked for, since torch is slow to import."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import ConfigDict, ValidationError
 from safetensors import SafetensorError, safe_open
 
 from causal_phantom.errors import InputError
 from causal_phantom.generators.base import MODEL_FORMAT, Generator, SavedGenerator
+from causal_phantom.plugins import load_class
+from causal_phantom.schema import Settings
 
 GENERATORS = {
     "adsgan": "causal_phantom.generators.adsgan:AdsGan",
     "autoregressive": "causal_phantom.generators.autoregressive:Autoregressive",
+    "medgan": "causal_phantom.generators.medgan:MedGan",
+    "medbgan": "causal_phantom.generators.medbgan:MedBGan",
+    "wgan": "causal_phantom.generators.wgan:WGan",
+    "emr_wgan": "causal_phantom.generators.emr_wgan:EmrWGan",
+    "dpgan": "causal_phantom.generators.dpgan:DpGan",
+    "independent": "causal_phantom.generators.independent:Independent",
     "smote": "causal_phantom.generators.smote:Smote",
 }
 
 
+class GeneratorChoice(Settings):
+    """The other keys are the named generator's own, which it checks itself."""
+
+    model_config = ConfigDict(extra="allow")
+    name: str = "adsgan"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+    def make(self, seed: int, more_rules: Sequence[str] = ()) -> Generator[Any]:
+        generator = make_generator(self.name, seed, **self.settings)
+        generator.settings = generator.settings.model_copy(update={"rules": [*generator.settings.rules, *more_rules]})
+        return generator
+
+
 def generator_class(name: str) -> type[Generator[Any]]:
-    if name not in GENERATORS:
-        raise InputError(f"Unknown generator '{name}'. Choose from: {', '.join(GENERATORS)}.")
-    return resolve_name(GENERATORS[name])
+    """By its name here, or as module:Class."""
+    if name not in GENERATORS and ":" not in name:
+        raise InputError(f"Unknown generator '{name}'. Choose from: {', '.join(GENERATORS)}; or give module:Class.")
+    return load_class(GENERATORS.get(name, name), Generator)  # type: ignore[type-abstract]
 
 
 def make_generator(name: str = "adsgan", seed: int | None = None, **settings: Any) -> Generator[Any]:
@@ -28,8 +53,8 @@ def make_generator(name: str = "adsgan", seed: int | None = None, **settings: An
     return generator_class(name)(seed, **settings)
 
 
-def load_generator(path: str | Path) -> Generator[Any]:
-    """Read what `Generator.save` wrote. Nothing in the file is executed."""
+def load_generator(path: str | Path, trusted: bool = False) -> Generator[Any]:
+    """Read what `Generator.save` wrote. Only a `trusted` file may name a class of the user's, which is imported."""
     try:
         with safe_open(path, "numpy") as file:
             header = SavedGenerator.model_validate_json((file.metadata() or {}).get("generator", ""))
@@ -38,4 +63,6 @@ def load_generator(path: str | Path) -> Generator[Any]:
         raise InputError(f"'{path}' is missing or is not a saved generator.") from None
     if header.format != MODEL_FORMAT:
         raise InputError(f"'{path}' has model format {header.format}; this version reads format {MODEL_FORMAT}.")
+    if header.name not in GENERATORS and not trusted:
+        raise InputError(f"'{path}' needs the class '{header.name}' to be imported. To allow that, pass trusted=True.")
     return generator_class(header.name).from_saved(header, arrays)

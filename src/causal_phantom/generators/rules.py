@@ -24,12 +24,12 @@ class Cliff(NamedTuple):
 
 
 class InferredRules(BaseModel):
-    ranges: dict[str, tuple[float, float]]
-    orders: list[tuple[str, str]]
+    ranges: dict[str, tuple[float, float]] = {}
+    orders: list[tuple[str, str]] = []
     """Pairs of columns of which the first never exceeds the second."""
-    zeros: list[tuple[int, int]]
+    zeros: list[tuple[int, int]] = []
     """Pairs of the layout's levels that nobody holds together, the earlier level first."""
-    cliffs: list[Cliff]
+    cliffs: list[Cliff] = []
 
     @classmethod
     def infer(cls, encoder: TableEncoder, columns: dict[str, np.ndarray], data: Encoded, roles: Roles | None) -> Self:

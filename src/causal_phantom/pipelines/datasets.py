@@ -50,7 +50,7 @@ class ModelDataset(_LocalDataset):
 
 class GeneratorDataset(_LocalDataset):
     def load(self) -> Generator[Any]:
-        return load_generator(self._source())
+        return load_generator(self._source(), trusted=True)
 
     def save(self, data: Generator[Any]) -> None:
         data.save(self._target())

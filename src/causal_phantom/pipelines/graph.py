@@ -5,7 +5,15 @@ from typing import Any
 
 from kedro.pipeline import Node, Pipeline
 
-from causal_phantom.pipelines.nodes import evaluating, modelling, preparing, releasing, sharing_events, sourcing
+from causal_phantom.pipelines.nodes import (
+    comparing,
+    evaluating,
+    modelling,
+    preparing,
+    releasing,
+    sharing_events,
+    sourcing,
+)
 
 
 def _node(function: Callable[..., Any], inputs: str, outputs: str) -> Node:
@@ -66,6 +74,8 @@ def stages() -> dict[str, Pipeline]:
             ),
             _node(evaluating.rank_estimators, "estimates study :scenarios :run", "leaderboard leaderboard_page"),
         ],
+        "contest": [_node(comparing.compare_generators, "train study :compare :audit :outcome :run", "comparison")],
+        "ranking": [_node(comparing.rank_generators, "comparison study :use_cases :run", "ranking comparison_page")],
         "deidentify_events": [
             _node(
                 sharing_events.deidentify_tables,
@@ -80,10 +90,13 @@ def stages() -> dict[str, Pipeline]:
 
 def pipelines() -> dict[str, Pipeline]:
     named = stages()
-    synthesize = sum(
-        (stage for name, stage in named.items() if name not in ("evaluate", "deidentify_events")), Pipeline([])
-    )
+
+    def joined(names: str) -> Pipeline:
+        return Pipeline([named[name] for name in f"source cohort deidentify split {names}".split()])
+
+    synthesize = joined("encode generate outcomes audit release")
     return named | {
         "synthesize": synthesize,
+        "compare": joined("contest ranking"),
         "__default__": synthesize + named["evaluate"],
     }

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.cohort.definitions import Definitions
@@ -10,25 +10,16 @@ from causal_phantom.cohort.settings import CohortSettings
 from causal_phantom.cohort.split import SplitSettings
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.estimators.benchmark import EvaluationSettings
+from causal_phantom.generators.registry import GeneratorChoice
 from causal_phantom.limits import MOST_RELEASED_ROWS
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.outcomes.scenario import Scenario, Suite
+from causal_phantom.ranking.settings import CompareSettings, UseCases
 from causal_phantom.schema import Settings
 from causal_phantom.sources.events.layouts import Layouts
 from causal_phantom.sources.settings import EventSettings, SimulatorSettings, TableSettings
 
 Source = Literal["simulator", "table", "omop", "synthea", "events"]
-
-
-class GeneratorChoice(Settings):
-    """The other keys are the named generator's own, which it checks itself."""
-
-    model_config = ConfigDict(extra="allow")
-    name: str = "adsgan"
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return dict(self.model_extra or {})
 
 
 class ReleaseSettings(Settings):
@@ -63,6 +54,8 @@ class Parameters(Settings):
     audit: AuditSettings = AuditSettings()
     release: ReleaseSettings = ReleaseSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
+    compare: CompareSettings = CompareSettings()
+    use_cases: UseCases = UseCases({})
 
     @model_validator(mode="after")
     def _no_path_is_ignored(self) -> Self:
@@ -73,6 +66,7 @@ class Parameters(Settings):
     def public(self) -> dict[str, Any]:
         """The allow-list for a release's manifest. Seeds, paths and criteria stay private."""
         generator = {"name", "preset", "identifiability", "contrast", "gradient_penalty", "steps", "sparsity"}
+        generator |= {"epsilon", "delta"}
         allowed: dict[str, Any] = {
             "source": True,
             "deidentify": {"youngest", "over_89", "times", "rare", "fewest_people", "fewest_zips"},

@@ -17,6 +17,7 @@ from causal_phantom.spreadsheets import write_csv
 from causal_phantom.study import Study
 
 SCENARIOS = "scenarios"
+_UNFINISHED = ".unfinished-"
 
 
 def effects_of(draw: Draw, study: Study) -> pd.DataFrame:
@@ -51,8 +52,9 @@ def publish(
     manifest: Manifest,
 ) -> Manifest:
     """`staging` is a private folder on the same file system, where an interrupted write does no harm."""
-    refuse_existing(release)
-    with tempfile.TemporaryDirectory(dir=staging, prefix=".unfinished-") as temporary:
+    for stale in staging.glob(f"{_UNFINISHED}*"):
+        shutil.rmtree(stale)
+    with tempfile.TemporaryDirectory(dir=staging, prefix=_UNFINISHED) as temporary:
         folder = Path(temporary, release.name)
         write_draw(draw, study, folder)
         if scenarios.exists():
@@ -64,5 +66,8 @@ def publish(
             update={"checksums": {path.relative_to(folder).as_posix(): checksum(path) for path in files}}
         )
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
-        folder.rename(release)
+        published = release / MANIFEST
+        if not (published.is_file() and checksum(published) == checksum(folder / MANIFEST)):
+            refuse_existing(release)
+            folder.rename(release)
     return manifest

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from causal_phantom.audit.results import Audit
+from causal_phantom.generators.base import Guarantee
 from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.reports import audit_charts, truth_charts
 from causal_phantom.reports.rendering import render
@@ -53,6 +54,7 @@ class Evidence:
     scenarios: Mapping[str, int]
     """The number of replicates released of each."""
     generator: str
+    guarantee: Guarantee | None
     binary: bool
     rows: int
     attempts: int | None

@@ -1,5 +1,7 @@
 """What matters for causal work: whether treatment is assigned in the synthetic table as in the real one."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
@@ -42,11 +44,15 @@ def assignment(tables: Tables, study: Study) -> Assignment:
     )
 
 
-def _profiles(table: pd.DataFrame, features: np.ndarray, study: Study) -> dict[str, ArmProfile]:
+def propensity_model(features: np.ndarray, codes: np.ndarray) -> Any:
     from sklearn.linear_model import LogisticRegression
 
+    return LogisticRegression(C=0.1, max_iter=300, tol=1e-3).fit(features, codes)
+
+
+def _profiles(table: pd.DataFrame, features: np.ndarray, study: Study) -> dict[str, ArmProfile]:
     codes = study.arm_codes(table)
-    model = LogisticRegression(C=0.1, max_iter=300, tol=1e-3).fit(features, codes)
+    model = propensity_model(features, codes)
     control, profiles = features[codes == 0], {}
     for code, propensity in zip(model.classes_, model.predict_proba(features).T, strict=True):
         inside = codes == code

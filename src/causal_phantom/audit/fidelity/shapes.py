@@ -38,7 +38,7 @@ def describable(matrix: np.ndarray) -> np.ndarray:
     return (matrix != np.median(matrix, 0)).sum(0) >= MIN_PEOPLE
 
 
-def _standardised(matrix: np.ndarray) -> np.ndarray:
+def standardised(matrix: np.ndarray) -> np.ndarray:
     centred = matrix - matrix.mean(0, dtype=float)
     return centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
 
@@ -57,7 +57,7 @@ def correlations(tables: Tables) -> Correlations:
     features = np.flatnonzero(describable(ranks[0]))
     if len(features) < 2:
         raise ArithmeticError("under two features vary enough to be correlated")
-    train, holdout, synthetic = (_standardised(matrix[:, features]) for matrix in ranks)
+    train, holdout, synthetic = (standardised(matrix[:, features]) for matrix in ranks)
     pairs = np.triu_indices(len(features), 1)
     real, unseen, made = train.T @ train, holdout.T @ holdout, synthetic.T @ synthetic
     drawn = slice(_MOST_DRAWN_FEATURES)

@@ -1,6 +1,9 @@
 """What an attacker who knows some facts about a person learns: attribute inference, and the
 meaningful identity disclosure of El Emam et al. (2020)."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
@@ -51,9 +54,24 @@ def _nominal(tables: Tables) -> np.ndarray:
     )
 
 
+class Guesses(NamedTuple):
+    """[person, hidden column]."""
+
+    actual: np.ndarray
+    guessed: np.ndarray
+    right: np.ndarray
+    weights: np.ndarray
+    """Each column's share of the entropy."""
+
+
 def attribute_inference(tables: Tables, known: list[str]) -> Comparison:
-    """The attacker knows the quasi-identifiers and every second other column, and reads the rest off the
-    nearest synthetic row. Scored as the entropy-weighted share of right guesses."""
+    """The entropy-weighted share of right guesses."""
+    return Comparison.of_means(*(found.right @ found.weights for found in guess_attributes(tables, known)))
+
+
+def guess_attributes(tables: Tables, known: list[str]) -> Iterator[Guesses]:
+    """About the training rows, then the holdout. The attacker knows the quasi-identifiers and every second other
+    column, and reads the rest off the nearest synthetic row."""
     columns = tables.space.columns
     hidden = [position for position, name in enumerate(columns) if name not in known][::2]
     if not hidden:
@@ -67,15 +85,13 @@ def attribute_inference(tables: Tables, known: list[str]) -> Comparison:
     weights = (
         np.array([entr(np.unique(column, return_counts=True)[1] / len(column)).sum() for column in binned.T]) + 1e-12
     )
-    scores = []
     for table, values in ((tables.train, tables.mixed.train), (tables.holdout, tables.mixed.holdout)):
         actual = values[:_INFERENCE_ROWS, hidden]
         guessed = tables.mixed.synthetic[
             np.ix_(nearest(seen.ranks(table[:_INFERENCE_ROWS]), synthetic)[1][:, 0], np.array(hidden))
         ]
         right = (np.abs(guessed - actual) <= tolerance) | (np.isnan(guessed) & np.isnan(actual))
-        scores.append(right @ weights / weights.sum())
-    return Comparison.of_means(*scores)
+        yield Guesses(actual, guessed, right, weights / weights.sum())
 
 
 def identity_disclosure(tables: Tables, known: list[str], population: pd.DataFrame | None) -> Disclosure:

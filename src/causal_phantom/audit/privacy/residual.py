@@ -28,7 +28,7 @@ def residual_attack(name: str, tables: Tables, study: Study, truth: pd.DataFrame
     known = inputs(synthetic, arms)
     expected = truth.loc[synthetic.index, [f"mu_{arm}" for arm in study.arms]].to_numpy()[np.arange(len(arms)), arms]
     slopes = np.linalg.solve(known.T @ known + 1e-3 * np.eye(known.shape[1]), known.T @ expected)
-    curved = boosted(known, expected - known @ slopes, "regression")
+    curved = boosted(known, expected - known @ slopes, "regression").predict
 
     members = tables.train[: tables.queries]
     targets = pd.concat([members, tables.holdout[: tables.queries]])

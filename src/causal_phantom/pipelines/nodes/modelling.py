@@ -11,14 +11,14 @@ from causal_phantom.conditions import rules_that_hold
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.errors import InputError
 from causal_phantom.generators.base import Generator
-from causal_phantom.generators.registry import make_generator
+from causal_phantom.generators.registry import GeneratorChoice
 from causal_phantom.limits import MOST_RELEASED_ROWS
 from causal_phantom.outcomes.folds import Network, NetworkSettings
 from causal_phantom.outcomes.model import OutcomeModel, fit_outcome_model, fit_propensity
 from causal_phantom.outcomes.replicates import Replicator
 from causal_phantom.outcomes.scenario import Scenario, Suite
 from causal_phantom.outcomes.world import World
-from causal_phantom.pipelines.parameters import GeneratorChoice, ReleaseSettings
+from causal_phantom.pipelines.parameters import ReleaseSettings
 from causal_phantom.pipelines.runs.record import Run
 from causal_phantom.release.bundle import write_bundle
 from causal_phantom.seeds import derive, stream
@@ -38,9 +38,9 @@ def train_generator(
 ) -> Generator[Any]:
     logger.info("Training the %s generator.", choice.name)
     rows = train.drop(columns=study.roles.outcome)
-    rules = [*choice.settings.get("rules", []), *rules_that_hold(rows, study.criteria)]
-    generator = make_generator(choice.name, derive(run.seed, "generator"), **choice.settings | {"rules": rules})
-    return generator.fit(rows, study.roles, encoder)
+    return choice.make(derive(run.seed, "generator"), rules_that_hold(rows, study.criteria)).fit(
+        rows, study.roles, encoder
+    )
 
 
 def generate_patients(generator: Generator[Any], study: Study, settings: ReleaseSettings, run: Run) -> pd.DataFrame:

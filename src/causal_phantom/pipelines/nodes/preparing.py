@@ -11,6 +11,7 @@ from causal_phantom.deidentify.patients import deidentify_patients
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.pipelines.runs.record import Run
 from causal_phantom.seeds import stream
+from causal_phantom.spreadsheets import write_csv
 from causal_phantom.study import Decision, Study
 
 logger = logging.getLogger(__name__)
@@ -38,8 +39,8 @@ def log_decisions(decisions: list[Decision]) -> None:
         logger.info("  Columns dropped for flagging something rare: %d (the private report names them)", unnamed)
 
 
-def _some(columns: list[str]) -> str:
-    return textwrap.shorten(", ".join(columns), 240, placeholder=f" ... ({len(columns)} in all)")
+def _some(columns: list[str], listed: str = "the private report lists them") -> str:
+    return textwrap.shorten(", ".join(columns), 1000, placeholder=f" ... ({len(columns)} in all; {listed})")
 
 
 def split(
@@ -47,10 +48,9 @@ def split(
 ) -> tuple[pd.DataFrame, pd.DataFrame, Study]:
     train, holdout, study = split_cohort(table, study, settings, stream(run.seed, "split"))
     logger.info("%s training rows in %d arms; %s held out.", f"{len(train):,}", len(study.arms), f"{len(holdout):,}")
-    groups = defaultdict(list)
-    for name, column in train.items():
-        kind = {"O": "category", "b": "category", "M": "date"}.get(column.dtype.kind, "number")
-        groups[f"{study.roles.role_of(str(name))}, {kind}"].append(str(name))
-    for label, columns in groups.items():
-        logger.info("  %s: %s", label, _some(columns))
+    kinds = [{"O": "category", "b": "category", "M": "date"}.get(dtype.kind, "number") for dtype in train.dtypes]
+    columns = pd.DataFrame({"column": train.columns, "role": map(study.roles.role_of, train.columns), "type": kinds})
+    write_csv(columns, run.private / "columns.csv")
+    for (role, kind), names in columns.groupby(["role", "type"], sort=False)["column"]:
+        logger.info("  %s, %s: %s", role, kind, _some(names.tolist(), "private/columns.csv lists them"))
     return train, holdout, study

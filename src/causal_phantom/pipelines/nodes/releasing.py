@@ -60,6 +60,7 @@ def write_reports(
         scenario=contents.main,
         scenarios={name: entry.replicates for name, entry in contents.scenarios.items()},
         generator=generator.name,
+        guarantee=generator.state.guarantee,
         binary="risk_ratio" in effects,
         rows=len(patients),
         attempts=count_attempt(cohort, run.versions.get("audit", run.id)),

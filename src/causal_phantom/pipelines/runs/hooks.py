@@ -1,20 +1,23 @@
 """Binds each Kedro run to one run record."""
 
+import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 from kedro.framework.hooks import hook_impl
+from kedro.framework.project import pipelines
+from kedro.io import DatasetError
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
 from causal_phantom.errors import InputError, PhantomError, ReleaseBlockedError
-from causal_phantom.estimators.registry import load_custom
-from causal_phantom.generators.registry import make_generator
 from causal_phantom.pipelines.graph import stages
 from causal_phantom.pipelines.parameters import Parameters
 from causal_phantom.pipelines.runs.catalog import RunCatalog
+from causal_phantom.pipelines.runs.checks import check_early
 from causal_phantom.pipelines.runs.planning import plan_run
 from causal_phantom.release.writer import refuse_existing
 from causal_phantom.sources.settings import Login
@@ -42,13 +45,14 @@ class RunHooks:
             raise InputError("--load-versions would mix runs. Build on one earlier run with --params run.base=ID.")
         loaded = catalog.load("parameters")
         parameters = Parameters.model_construct(**{key: loaded[key] for key in Parameters.model_fields})
-        _check_early(parameters, pipeline)
+        check_early(parameters, pipeline)
         if parameters.run.resume and not run_params["only_missing_outputs"]:
             raise InputError("To resume a run, add --only-missing-outputs.")
 
         runs, self._versioned = Path(run_params["project_path"]) / RUNS, catalog.versioned()
-        self._run = run = plan_run(runs, parameters, pipeline, self._versioned, sum(stages().values(), Pipeline([])))
-        if "manifest" in pipeline.all_outputs() - set(run.versions):
+        self._run = run = plan_run(runs, parameters, pipeline, self._versioned, _every_node())
+        # A run that was killed just after publishing finds its own release, which `publish` recognises.
+        if "manifest" in pipeline.all_outputs() and run.versions.get("datasheet") != run.id:
             refuse_existing(run.folder / "release")
         self._lock = FileLock(run.private / ".lock", timeout=0)
         try:
@@ -80,9 +84,17 @@ class RunHooks:
     def on_pipeline_error(self, error: Exception) -> None:
         if isinstance(error, ReleaseBlockedError):
             self._run.status = "blocked"
-        self._finish()
-        if isinstance(error.__cause__, PhantomError):  # Kedro wraps what is raised while a dataset is saved
-            raise error.__cause__
+        with suppress(OSError):  # on a full disk the record is the last one that was whole, which is right
+            self._finish()
+        cause = error.__cause__ if isinstance(error, DatasetError) else error  # as Kedro wraps it while saving
+        if isinstance(cause, PhantomError):
+            raise cause
+        if isinstance(cause, OSError) and cause.errno:
+            place = f" ('{cause.filename}')" if cause.filename else ""
+            raise PhantomError(
+                f"The run stopped: {os.strerror(cause.errno).lower()}{place}. Nothing is lost. To go on, repeat the "
+                f"phantom command, or add to kedro run: --only-missing-outputs --params run.resume={self._run.id}"
+            ) from None
 
     def _finish(self) -> None:
         try:
@@ -93,14 +105,11 @@ class RunHooks:
             self._lock.release()
 
 
-def _check_early(parameters: Parameters, pipeline: Pipeline) -> None:
-    """Mistakes that would otherwise show only after minutes of work."""
-    made = pipeline.all_outputs()
-    if "generator" in made:
-        make_generator(parameters.generator.name, 0, **parameters.generator.settings)
-    if "replicates" in made:
-        parameters.scenarios.select(parameters.release.scenarios)
-    if "estimates" in made:
-        parameters.scenarios.select(parameters.evaluation.scenarios)
-        for target in parameters.evaluation.custom.values():
-            load_custom(target)
+def _every_node() -> Pipeline:
+    """The built-in stages and the user's own nodes, but for those that replace another."""
+    nodes, made = [], set[str]()
+    for node in (node for pipeline in (*stages().values(), *pipelines.values()) for node in pipeline.nodes):
+        if made.isdisjoint(node.outputs) and node not in nodes:
+            nodes.append(node)
+            made.update(node.outputs)
+    return Pipeline(nodes)

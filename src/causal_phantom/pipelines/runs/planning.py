@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 def fingerprint(parameters: Parameters, pipeline: Pipeline) -> str:
     """Of the settings, the nodes and the contents of the input files."""
     named = [parameters.table.path, parameters.events.path, parameters.deidentify.opt_out, parameters.audit.population]
+    named += [path for paths in parameters.compare.files.values() for path in paths]
     paths = [Path(name) for name in named if name]
     files = [
         file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path]) if file.is_file()

@@ -1,0 +1,61 @@
+"""Generators against each other."""
+
+import logging
+
+import pandas as pd
+
+from causal_phantom.audit.settings import AuditSettings
+from causal_phantom.errors import InputError, PhantomError
+from causal_phantom.outcomes.folds import NetworkSettings
+from causal_phantom.pipelines.runs.record import Run
+from causal_phantom.ranking.contest import run_contest
+from causal_phantom.ranking.ranks import ranking_table, standings
+from causal_phantom.ranking.results import Comparison
+from causal_phantom.ranking.settings import CompareSettings, UseCases
+from causal_phantom.ranking.task import Task
+from causal_phantom.seeds import derive
+from causal_phantom.spreadsheets import write_csv
+from causal_phantom.study import Study
+
+logger = logging.getLogger(__name__)
+
+
+def compare_generators(
+    train: pd.DataFrame,
+    study: Study,
+    settings: CompareSettings,
+    audit: AuditSettings,
+    network: NetworkSettings,
+    run: Run,
+) -> Comparison:
+    if settings.files and run.settings["seed"] is None and run.versions["train"] == run.id:
+        raise InputError(
+            "compare.files must have been made from private/comparison_rows.parquet of an earlier comparison. Set "
+            "seed to that comparison's, so that this one has the same rows."
+        )
+    task = Task.divide(train, study, settings, audit, network, derive(run.seed, "compare"))
+    task.train.to_parquet(run.private / "comparison_rows.parquet")
+    logger.info("Comparing generators on %s rows, with %s as the label.", f"{len(task.train):,}", task.label_note)
+    comparison = run_contest(task, run.home / "candidates", run.seed)
+    failed = {candidate.entrant: candidate.failure for candidate in comparison.candidates if candidate.failure}
+    for entrant, failure in failed.items():
+        logger.warning("  A run of %s failed: %s.", entrant, failure)
+    if not comparison.measured:
+        raise PhantomError("Every run failed, so there is nothing to rank.")
+    return comparison
+
+
+def rank_generators(comparison: Comparison, study: Study, use_cases: UseCases, run: Run) -> tuple[pd.DataFrame, str]:
+    from causal_phantom.reports.comparison import comparison_page
+
+    weights = use_cases.checked(list(comparison.metrics))
+    found = standings(comparison, weights)
+    table, page = ranking_table(comparison, found), comparison_page(comparison, found, weights, study)
+    write_csv(table, run.private / "comparison.csv")
+    (run.private / "comparison.html").write_text(page, encoding="utf-8")
+    for name, standing in found.items():
+        logger.info("  For %s: %s", name.replace("_", " "), standing.recommended or "none can be recommended")
+    if study.simulated:
+        logger.info(study.source_note)
+    logger.info("Comparison: %s", run.private / "comparison.html")
+    return table, page

@@ -1,0 +1,57 @@
+"""The page that compares generators."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+import yaml
+
+from causal_phantom.ranking.ranks import Standing, mean_ranks, passes_gate, ranking_table, values_of
+from causal_phantom.ranking.results import Comparison
+from causal_phantom.reports import comparison_charts
+from causal_phantom.reports.rendering import render
+from causal_phantom.study import Study
+
+
+def _charts(comparison: Comparison) -> dict[str, str]:
+    ranks, notes = mean_ranks(comparison), comparison.metrics
+    kinds = np.array([notes[name].kind for name in ranks])
+    # TRTS is reported, but the paper never counts it.
+    utility, privacy = (
+        ranks.loc[:, (kinds == kind) & (ranks.columns != "trts")].mean(axis=1) for kind in ("utility", "privacy")
+    )
+    titled = ranks.loc[utility.sort_values().index].rename(columns=lambda name: notes[name].title)
+    seconds = ranking_table(comparison, {}).set_index("generator")["seconds"].dropna().sort_values()
+    measuring = float(np.mean([candidate.measuring_seconds for candidate in comparison.measured]))
+    ends = (np.flatnonzero(kinds[1:] != kinds[:-1]) + 1).tolist()
+    return {
+        "ranks": comparison_charts.rank_heatmap(titled, len(comparison.measured), ends),
+        "tradeoff": comparison_charts.utility_against_privacy(utility, privacy, passes_gate(comparison)),
+        "times": comparison_charts.times(seconds, measuring),
+    }
+
+
+def comparison_page(
+    comparison: Comparison, standings: Mapping[str, Standing], given: Mapping[str, Mapping[str, float]], study: Study
+) -> str:
+    candidates = comparison.candidates
+    failures = Counter((its.entrant, "A run failed", its.failure) for its in candidates if its.failure)
+    for its in candidates:
+        failures.update((its.entrant, f"{name} failed, and ranks last", why) for name, why in its.failures.items())
+    return render(
+        "comparison.html",
+        study=study,
+        comparison=comparison,
+        standings=standings,
+        given=given,
+        passes=passes_gate(comparison),
+        values=values_of(comparison).groupby(level=0, sort=False).mean(),
+        charts=_charts(comparison),
+        failures=failures,
+        guarantees={its.entrant: its.guarantee for its in candidates if its.guarantee},
+        adoption={
+            name: yaml.safe_dump({"seed": comparison.seed, "generator": settings}, sort_keys=False).strip()
+            for name, settings in comparison.entrants.items()
+            if settings
+        },
+    )
