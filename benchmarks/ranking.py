@@ -3,7 +3,6 @@
 import os
 import shutil
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +19,7 @@ def run() -> pd.DataFrame:
     for name in os.environ.get("DATA", " ".join(COHORTS)).split():
         table, study = COHORTS[name]()
         with tempfile.TemporaryDirectory() as temporary:
-            folder, start = Path(temporary), time.perf_counter()
+            folder = Path(temporary)
             table.to_parquet(folder / "table.parquet")
             source = {"path": str(folder / "table.parquet"), "roles": study.roles.model_dump()}
             run_pipeline("compare", folder, {"seed": 0, "source": "table", "table": source})
@@ -28,7 +27,6 @@ def run() -> pd.DataFrame:
             totals = {
                 "rows": found.rows[0],
                 "columns": pd.read_parquet(folder / "private/comparison_rows.parquet").shape[1],
-                "wall": time.perf_counter() - start,
                 "training": sum(its.seconds or 0 for its in found.candidates),
                 "measuring": found.preparing_seconds + sum(its.measuring_seconds for its in found.candidates),
             }

@@ -61,6 +61,18 @@ def test_a_column_called_propensity_score_is_only_a_covariate():
     )
 
 
+def test_a_placebo_after_the_real_fit_finds_nothing():
+    patients = PATIENTS.copy()
+    assert estimates("weighting", problem(patients))[1] < -7
+    patients["drug"] = np.random.default_rng(0).permutation(patients["drug"])
+    assert estimates("weighting", problem(patients)) == pytest.approx([0, 0], abs=1.2)
+
+
+def test_a_forests_interval_is_no_loose_bound(shared):
+    forest, regression = (run_estimator(name, shared)[0][0] for name in ("causal_forest", "regression"))
+    assert forest.upper - forest.lower < 1.5 * (regression.upper - regression.lower)
+
+
 def test_poor_overlap_is_counted_and_the_truth_follows_who_was_kept():
     patients = PATIENTS.assign(drug=PATIENTS["drug"].mask(PATIENTS["age"] > 70, "alpha"))
     truth = TRUTH.assign(mu_alpha=patients["age"].astype(float))

@@ -2,6 +2,7 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 from causal_phantom.errors import InputError
@@ -85,3 +86,34 @@ def test_codes_keep_their_leading_zeros(tmp_path):
 def test_an_ambiguous_or_broken_file_gets_its_cause_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+def test_excel_with_a_title_and_a_second_sheet(tmp_path):
+    clean, path = read(tmp_path, CLEAN), tmp_path / "Table.XLSX"
+    with pd.ExcelWriter(path, engine="openpyxl") as book:
+        clean.assign(zip=["02139", "94110", "10001"]).to_excel(book, sheet_name="Patients", index=False, startrow=2)
+        book.sheets["Patients"]["A1"] = "Clinic export"
+        pd.DataFrame({"note": ["confidential"]}).to_excel(book, sheet_name="Notes")
+    with pytest.raises(InputError, match=r"several sheets \(Patients, Notes\)"):
+        read_table(path)
+    table = read_table(path, sheet="patients")
+    assert table.pop("zip").iloc[0] == "02139"
+    pd.testing.assert_frame_equal(table, clean)
+
+
+@pytest.mark.parametrize("suffix", [".dta", ".xpt"])
+def test_stata_and_sas(tmp_path, suffix):
+    clean, path = read(tmp_path, CLEAN), tmp_path / f"table{suffix}"
+    if suffix == ".dta":
+        labelled = clean.astype({"sex": "category", "drug": object})
+        labelled.to_stata(path, write_index=False, convert_dates={"seen": "td"})
+    else:
+        pyreadstat.write_xport(clean.astype({"sex": object, "drug": object}), path)
+    pd.testing.assert_frame_equal(read_table(path), clean)
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".dta", ".sas7bdat", ".xpt", ".parquet", ".csv.gz"])
+def test_a_damaged_file(tmp_path, suffix):
+    (tmp_path / f"table{suffix}").write_text(CLEAN)
+    with pytest.raises(InputError, match="cannot be read, or is damaged"):
+        read_table(tmp_path / f"table{suffix}")

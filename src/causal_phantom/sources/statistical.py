@@ -20,7 +20,9 @@ def read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:
     try:
         book = python_calamine.CalamineWorkbook.from_path(path)
         names = [name for name in book.sheet_names if sheet is None or name.casefold() == sheet.casefold()]
-        sheets = {name: found for name in names if (found := book.get_sheet_by_name(name)).height}
+        sheets = {
+            name: found for name in names if (found := book.get_sheet_by_name(name, load_merged_cells=False)).height
+        }
     except python_calamine.CalamineError as error:
         raise OSError from error
     if len(sheets) > 1:
