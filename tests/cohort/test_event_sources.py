@@ -48,6 +48,11 @@ def test_files_as_people_save_them(clean, tmp_path, way):
     pd.testing.assert_frame_equal(from_files(tmp_path, {name: SAVED[way](text) for name, text in FILES.items()}), clean)
 
 
+def test_whole_numbers_saved_with_a_point(clean, tmp_path):
+    fills = {"fills": "patient_id,date,code\n1.0,2020-01-20,29046.0\n"}
+    pd.testing.assert_frame_equal(from_files(tmp_path, FILES | fills), clean)
+
+
 def test_gzip_parquet_folders_and_any_letter_case(clean, tmp_path):
     (tmp_path / "Labs").mkdir()
     labs = text_table(FILES["labs"].replace(",", "|"), ["date"])
@@ -68,6 +73,7 @@ def test_gzip_parquet_folders_and_any_letter_case(clean, tmp_path):
             FILES["fills"] * 2 + "1,2020-01-20,Quillfeather,b\n",
             r"'fills.csv' has a malformed row, in line 5.$",
         ),
+        ("fills", "patient_id,date,code\n" + "P1,2020-01-20,atenolol\n" * 11, "None of the 11 fills"),
         ("patients", FILES["patients"] + "1,1961-01-01,02139\n", "conflicting rows"),
     ],
 )

@@ -105,7 +105,9 @@ def _normal(codes: pd.Series, system: str) -> pd.Series:
         codes = codes.str.replace(r"^(\d)\.", r"0\1.", regex=True).str.replace(r"^(\d\d)\.", r"0\1.", regex=True)
     if system in _SHAPES:
         return codes.str.replace(".", "")
-    return codes.str.replace(r"^(\d+)-(\d+)-(\d+)$", _eleven_digits, regex=True)
+    return codes.str.replace(r"^(\d+)\.0+$", r"\1", regex=True).str.replace(
+        r"^(\d+)-(\d+)-(\d+)$", _eleven_digits, regex=True
+    )
 
 
 def _eleven_digits(ndc: re.Match[str]) -> str:

@@ -12,6 +12,7 @@ from causal_phantom.schema import MIN_PEOPLE, PATIENT_ID
 from causal_phantom.sources.events.dates import OFFSET
 from causal_phantom.study import Finding
 
+_UNKNOWN = "Of no known patient, or of one who opted out"
 _LEFT_OUT = "Left out"
 _HANDLING = {
     "Repeated rows": "Counted once",
@@ -21,7 +22,7 @@ _HANDLING = {
     "In no code set of this cohort": "Not used",
     "Without a standard concept": "Matched by source code or name",
     "No date": _LEFT_OUT,
-    "Of no known patient, or of one who opted out": _LEFT_OUT,
+    _UNKNOWN: _LEFT_OUT,
     "After death": _LEFT_OUT,
     "Outside enrolment": "Counts as history, but never as time zero, treatment or follow-up",
     "Time with a zone": "Put on the day of events.time_zone, or else on the day that is written",
@@ -45,6 +46,11 @@ def assess(records: Records, protocol: Protocol) -> list[Finding]:
     for kind, parts in records.matched.items():
         found = pd.DataFrame([_events(records, part, kind == "labs") for part in parts]).sum()
         counts[kind] = found.astype(int).to_dict()
+        matched = sum(part.matched_rows for part in parts)
+        if matched >= MIN_PEOPLE and counts[kind][_UNKNOWN] == matched:
+            raise InputError(
+                f"None of the {matched:,} {kind} that matter has the id of a known patient. Check the mapping."
+            )
     _refuse_unusable_readings(counts["labs"], protocol)
     crowded = records.crowded
     several = {"Repeated rows": crowded["rows"] - crowded.results, "Several results on one day": crowded.results}
@@ -100,7 +106,7 @@ def _events(records: Records, part: Matched, results: bool) -> dict[str, int]:
     enrolled = rows.date.between(rows.start, rows.end).fill_null(False)
     flags = {
         "No date": rows.date.isnull(),
-        "Of no known patient, or of one who opted out": rows.known.isnull(),
+        _UNKNOWN: rows.known.isnull(),
         "After death": rows.date > rows.death_date,
         "Outside enrolment": rows.known.notnull() & rows.date.notnull() & ~enrolled,
         "Time with a zone": _has_zone(rows.moment),
@@ -162,7 +168,7 @@ def commonest_unmatched(records: Records) -> str:
             common = unmatched[unmatched.index.isin(people["key"][people["people"] >= MIN_PEOPLE])]
             for key, count in common["rows"].items():
                 shown[codebook.titles[key]] = shown.get(codebook.titles[key], 0) + count
-        matched = sum(int(part.codebook.keys["rows"][part.matches.index.unique()].sum()) for part in parts)
+        matched = sum(part.matched_rows for part in parts)
         commonest = sorted(shown, key=lambda code: -shown[code])[:_SHOWN_CODES]
         named = ", ".join(f"{code} ({shown[code]:,} rows)" for code in commonest)
         lines.append(f"  {kind} ({matched:,} rows matched): {named or f'none that {MIN_PEOPLE} people share'}")

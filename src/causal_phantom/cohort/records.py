@@ -33,6 +33,10 @@ class Matched(NamedTuple):
     def stream(self) -> Stream:
         return self.codebook.stream
 
+    @property
+    def matched_rows(self) -> int:
+        return int(self.codebook.keys["rows"][self.matches.index.unique()].sum())
+
 
 class Records(NamedTuple):
     events: Events

@@ -37,10 +37,16 @@ def stage_files(settings: EventSettings, layout: Layout, folder: Path) -> None:
             if path.is_dir() or path.suffix.lower() == ".parquet":
                 target.symlink_to(path.resolve())
             elif path.name.lower().endswith(DELIMITED):
-                _copy_text(engine.connection, path, columns, target)
+                _copy_text(engine.connection, path, columns, _id_columns(layout), target)
             else:
                 table_in_memory = read_table(path, typed=False)
                 table_in_memory[_chosen(list(table_in_memory), columns)].to_parquet(target, index=False)
+
+
+def _id_columns(layout: Layout) -> set[str]:
+    named = [column for part in layout.parts() for field, column in part.fields().items() if field.endswith("_id")]
+    named += [column for part in layout.parts() for column in part.join.values()]
+    return {option for column in named for option in spellings(column)}
 
 
 def _chosen(names: list[str], columns: set[str] | None) -> list[str]:
@@ -48,7 +54,7 @@ def _chosen(names: list[str], columns: set[str] | None) -> list[str]:
     return [name for name in names if columns is None or name.strip().lower() in columns] or names[:1]
 
 
-def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | None, target: Path) -> None:
+def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | None, ids: set[str], target: Path) -> None:
     with reading(path):
         header = find_header(path)
     try:
@@ -66,6 +72,8 @@ def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | Non
             compression="gzip" if path.suffix.lower() == ".gz" else "none",
         )
         cells = {name: table[header.names.index(name)].strip() for name in _chosen(header.names, columns) if name}
+        # An export that met a gap writes 17 as 17.0, which would match nothing in the other tables.
+        cells |= {name: cell.re_replace(r"^(\d+)\.0+$", r"\1") for name, cell in cells.items() if name.lower() in ids}
         table = table.select(**{name: cell.lower().isin(MISSING).ifelse(None, cell) for name, cell in cells.items()})
         is_header = ibis.and_(*(table[name].identical_to(name) for name in cells))
         table.filter(ibis.or_(*(table[name].notnull() for name in cells)), ~is_header).to_parquet(target)
@@ -73,4 +81,5 @@ def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | Non
         if "utf-8" in str(error).lower():
             raise InputError(NOT_UTF8.format(path.name)) from None
         line = re.search(r"Line: (\d+)", str(error))  # the rest of DuckDB's message quotes the row
-        raise InputError(f"'{path.name}' has a malformed row{f', in line {line[1]}' if line else ''}.") from None
+        place = f"in line {line[1]}" if line else "or mixes Windows and Unix line ends"
+        raise InputError(f"'{path.name}' has a malformed row, {place}.") from None
