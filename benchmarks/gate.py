@@ -7,8 +7,18 @@ import pandas as pd
 
 from benchmarks import data
 from causal_phantom import make_generator
-from causal_phantom.audit.run import run_gate
+from causal_phantom.audit.results import Check, Verdict
+from causal_phantom.audit.run import judge_tables
 from causal_phantom.audit.settings import AuditSettings
+from causal_phantom.audit.tables import Tables
+from causal_phantom.seeds import stream
+
+
+def run_gate(
+    train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame, settings: AuditSettings, seed: int
+) -> tuple[Verdict, list[Check]]:
+    tables = Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle"))
+    return judge_tables(tables, settings, seed)
 
 
 def altered(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:

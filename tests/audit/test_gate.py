@@ -6,7 +6,7 @@ import pytest
 from support import phantom, toy_patients, toy_study
 
 from benchmarks import data
-from benchmarks.gate import altered, with_near_copies
+from benchmarks.gate import altered, run_gate, with_near_copies
 from causal_phantom import make_generator
 from causal_phantom.audit import run
 from causal_phantom.audit.settings import AuditSettings
@@ -15,7 +15,7 @@ TRAIN, HOLDOUT, FRESH = (toy_patients(1500, seed).drop(columns="person") for see
 
 
 def verdict(*tables):
-    return run.run_gate(*tables, AuditSettings(), 0)[0]
+    return run_gate(*tables, AuditSettings(), 0)[0]
 
 
 def test_copies_and_smote_fail_on_real_people(real_data):

@@ -56,13 +56,6 @@ def judge_tables(tables: Tables, settings: AuditSettings, seed: int) -> tuple[Ve
     return decide(_gated(tables, settings, seed, None, {}, measure), measure.failures, settings.limits)
 
 
-def run_gate(
-    train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame, settings: AuditSettings, seed: int
-) -> tuple[Verdict, list[Check]]:
-    tables = Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle"))
-    return judge_tables(tables, settings, seed)
-
-
 def run_audit(
     train: pd.DataFrame,
     holdout: pd.DataFrame,
