@@ -53,7 +53,8 @@ class ColumnType(BaseModel):
             column = (pd.to_datetime(column, utc=True) - _EPOCH) / _SECOND
         elif self.kind == "duration":
             column = pd.to_timedelta(column) / _SECOND
-        values = column.astype("Float64").to_numpy(float, na_value=np.nan)
+        numbers = column if column.dtype.kind in "iufb" else column.astype("Float64")
+        values = numbers.to_numpy(float, na_value=np.nan, copy=True)
         if np.isinf(values).any():
             row = int(np.isinf(values).argmax()) + 1
             raise InputError(f"Column '{column.name}' holds an infinite value in row {row}.")

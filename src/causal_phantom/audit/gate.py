@@ -13,7 +13,7 @@ _CLEAR_P = 1e-4
 _CLEAR_Z = 3.7
 _LEAK = (
     "Use more patients or fewer columns, release fewer rows, or regularise more "
-    "(generator.name=autoregressive with generator.sparsity=2). Do not reseed until it passes."
+    "(generator.name=autoregressive with generator.sparsity=4). Do not reseed until it passes."
 )
 _TRUTH_LEAK = "Regularise the outcome network more (a higher outcome.sparsity), or use more patients."
 _SMALL = "Use more patients: the holdout needs several hundred people to rule out a leak."

@@ -1,5 +1,6 @@
 """A network for each encoded variable given the earlier ones, all evaluated in a few matrix products."""
 
+from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
@@ -13,6 +14,7 @@ from causal_phantom.generators.rules import InferredRules
 
 _IMPOSSIBLE = -1e4
 _MOST_HIDDEN_WEIGHTS = 3_000_000
+_BLOCK = 32
 
 
 def _score_features(scores: Tensor) -> Tensor:
@@ -42,11 +44,26 @@ class Heads(nn.Module):
         self.bias = nn.Parameter(torch.zeros(count, hidden + width))
         self.second = nn.Parameter(torch.zeros(count, width, hidden))
 
-    def forward(self, features: Tensor, part: slice = slice(None)) -> Tensor:
+    def forward(self, features: Tensor) -> Tensor:
         """[variable, output, row], from features laid out as [feature, row]."""
-        first = self.first[part]
-        units = torch.addmm(self.bias[part].reshape(-1, 1), first.flatten(0, 1), features[: self.inputs])
-        hidden, skip = units.unflatten(0, first.shape[:2]).split([self.hidden, self.second.shape[1]], 1)
+        units = torch.addmm(self.bias.reshape(-1, 1), self.first.flatten(0, 1), features[: self.inputs])
+        return self._outputs(units.unflatten(0, self.first.shape[:2]), slice(None))
+
+    def in_turn(self, features: Tensor) -> Iterator[Tensor]:
+        """Each variable's outputs, asked for once the caller has filled in the features before it.
+
+        What is known when a block of variables starts is multiplied once for all of them.
+        """
+        reaches = self.reach.sum((1, 2)).long().tolist()
+        for start in range(0, len(reaches), _BLOCK):
+            first, known = self.first[start : start + _BLOCK], reaches[start]
+            early = first[..., :known].flatten(0, 1) @ features[:known]
+            for at, units in enumerate(early.unflatten(0, first.shape[:2]), start):
+                units = units.addmm(self.first[at, :, known : reaches[at]], features[known : reaches[at]])
+                yield self._outputs((units + self.bias[at, :, None])[None], slice(at, at + 1))
+
+    def _outputs(self, units: Tensor, part: slice) -> Tensor:
+        hidden, skip = units.split([self.hidden, self.second.shape[1]], 1)
         outputs = torch.baddbmm(skip, self.second[part], functional.relu(hidden)) if self.hidden else skip
         return outputs.float() + self.padding[part, :, None]
 
@@ -143,9 +160,9 @@ class Chain(nn.Module):
         scores = torch.zeros(layout.numerics, count, device=device)
         blank = torch.zeros(len(layout.sources), count, dtype=torch.bool, device=device)
         held = torch.zeros(layout.levels, count, device=device)
+        turns = {head: head.in_turn(features) for head in self.heads}
         for variable in range(len(layout.sources)):
-            head, part = self.places[variable]
-            outputs = head(features, part)
+            outputs = next(turns[self.places[variable][0]])
             if variable < layout.categoricals:
                 start, end = layout.offsets[variable : variable + 2]
                 rivals = self.forbidden[:, start:end].any(1)
