@@ -6,14 +6,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from kedro.pipeline import Node
-
-from causal_phantom.pipelines.datasets import FolderDataset
-from causal_phantom.pipelines.session import run_pipeline
 
 SHAPES = {  # rows, numbers, flags, arms
     "300 rows": (300, 12, 8, 2),
@@ -75,34 +70,16 @@ def _commands(folder: Path, shape: str) -> list[dict[str, object]]:
 
 
 def _default_run(folder: Path) -> list[dict[str, object]]:
-    """The work is the time inside nodes when nothing is left to import. Folders are filled as they are saved."""
     found = {"--help": timed(folder, "phantom", "--help"), "init": timed(folder, "phantom", "init", "project")}
+    project, kedro = folder / "project", str(Path(__file__).with_name("clocked_kedro.py"))
     for name in ("synthesize", "evaluate", "deidentify_events"):
-        found[f"kedro {name}"] = timed(folder / "project", "kedro", "run", f"--pipeline={name}", "--params=seed=0")
-    spent = []
-
-    def clocked(function):
-        def call(*arguments):
-            start, result = time.perf_counter(), function(*arguments)
-            spent.append(time.perf_counter() - start)
-            return result
-
-        return call
-
-    with patch.dict(os.environ, XDG_CONFIG_HOME=str(folder)):
-        run_pipeline("synthesize", folder / "first", {"seed": 0})
-        with (
-            patch.object(Node, "run", clocked(Node.run)),
-            patch.object(FolderDataset, "save", clocked(FolderDataset.save)),
-        ):
-            run_pipeline("synthesize", folder / "second", {"seed": 0})
-    found["kedro synthesize"]["overhead"] = 1 - sum(spent) / found["kedro synthesize"]["seconds"]
+        used = timed(project, "python", kedro, "run", f"--pipeline={name}", "--params=seed=0")
+        found[f"kedro {name}"] = used | {"overhead": 1 - float((project / "work.txt").read_text()) / used["seconds"]}
     return [{"input": "default", "command": name, **used} for name, used in found.items()]
 
 
 def run() -> pd.DataFrame:
     rows = []
-    # The default comes last, since it makes this process large, and a child's peak memory starts from its parent's.
     for shape in os.environ.get("DATA", ";".join([*SHAPES, "default"])).split(";"):
         with tempfile.TemporaryDirectory() as folder:
             rows += _default_run(Path(folder)) if shape == "default" else _commands(Path(folder), shape)
