@@ -64,6 +64,8 @@ def _commands(folder: Path, shape: str) -> list[dict[str, object]]:
     }
     wanted = os.environ.get("COMMANDS", " ".join([*commands, "python"])).split()
     found = {name: timed(folder, "phantom", name, *commands[name].split()) for name in commands if name in wanted}
+    if not (folder / "out/release").exists():
+        found.pop("score", None)
     if "python" in wanted:
         found["python"] = timed(folder, "python", "-c", _PYTHON)
     return [{"input": shape, "command": name, **used} for name, used in found.items()]

@@ -1,16 +1,30 @@
-"""Progress bars, on standard error and only where someone is watching."""
+"""Signs of life, on standard error and only where someone is watching."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from multiprocessing import current_process
 from typing import TypeVar
 
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn, track
 
 T = TypeVar("T")
 
 
+def _unwatched(console: Console) -> bool:
+    return not console.is_terminal or current_process().name != "MainProcess"  # workers would draw over each other
+
+
 def with_progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     console = Console(stderr=True)
-    watched = console.is_terminal and current_process().name == "MainProcess"  # workers would draw over each other
-    yield from track(items, label, total, console=console, transient=True, disable=not watched)
+    yield from track(items, label, total, console=console, transient=True, disable=_unwatched(console))
+
+
+@contextmanager
+def working(label: str) -> Iterator[None]:
+    """For a step whose length is not known."""
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), label, TimeElapsedColumn())
+    with Progress(*columns, console=console, transient=True, disable=_unwatched(console)) as progress:
+        progress.add_task(label, total=None)
+        yield

@@ -133,6 +133,7 @@ def test_a_blocked_run_exits_with_3_and_leaves_only_the_private_report(tmp_path)
         ("table.roles.control=placebo", "control level 'placebo'"),
         ("table.roles.drop=[after]", "more than one role"),
         ("generator.epoks=3", "Unknown setting 'generator.epoks'"),
+        ("generator.seed=3", "Unknown setting 'generator.seed'"),
         ("generator.name=gpt", "Unknown generator 'gpt'"),
         ("generater.name=smote", "Unknown setting 'generater'"),
         ("split.holdout_share=lots", "split.holdout_share"),

@@ -109,6 +109,11 @@ def _labs(events: Events, stream: Stream, protocol: Protocol) -> Matched:
     return Matched(codebook, matches, rows.select(*DAY, "moment", "first", "bit", **read_results(rows)))
 
 
+@ibis.udf.agg.builtin
+def bit_or(bits: int) -> int:  # type: ignore[empty-body]
+    """All three engines have it, but Ibis does not know that of Spark."""
+
+
 def _by_day(engine: Engine, labs: list[Matched]) -> tuple[ibis.Table, ibis.Table]:
     """Several results on a day count as their mean, and a repeated row once. Most days have one, and skip both."""
     usable = ibis.union(
@@ -121,7 +126,7 @@ def _by_day(engine: Engine, labs: list[Matched]) -> tuple[ibis.Table, ibis.Table
         distinct=False,
     )
     # Distinct bits add up to their union. A whole panel is one group here, which is far cheaper than one for each test.
-    visits = usable.group_by(PATIENT_ID, "date").agg(clash=_.bit.bit_or() != _.bit.sum())
+    visits = usable.group_by(PATIENT_ID, "date").agg(clash=bit_or(usable.bit) != usable.bit.sum())
     visits = engine.keep(visits.filter(_.clash).drop("clash")).view()
     suspects = engine.keep(usable.semi_join(visits, [PATIENT_ID, "date"]))
     days = engine.keep(suspects.group_by(*DAY).agg(rows=_.count()).filter(_["rows"] > 1)).view()

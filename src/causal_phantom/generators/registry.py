@@ -36,6 +36,8 @@ class GeneratorChoice(Settings):
         return dict(self.model_extra or {})
 
     def make(self, seed: int, more_rules: Sequence[str] = ()) -> Generator[Any]:
+        if "seed" in self.settings:
+            raise InputError("Unknown setting 'generator.seed'. The run's own is called seed.")
         generator = make_generator(self.name, seed, **self.settings)
         generator.settings = generator.settings.model_copy(update={"rules": [*generator.settings.rules, *more_rules]})
         return generator

@@ -18,6 +18,7 @@ from causal_phantom.outcomes.model import OutcomeModel
 from causal_phantom.outcomes.world import Draw
 from causal_phantom.pipelines.parameters import Parameters
 from causal_phantom.pipelines.runs.record import Run
+from causal_phantom.progress import working
 from causal_phantom.release.bundle import read_contents, read_judged
 from causal_phantom.release.manifest import Manifest, describe_release
 from causal_phantom.release.writer import SCENARIOS, effects_of, publish
@@ -34,7 +35,8 @@ def audit_release(
 ) -> Audit:
     logger.info("Attacking and measuring the synthetic data.")
     judged, truths = read_judged(bundle)
-    return run_audit(train, holdout, judged, settings, derive(run.seed, "audit"), study, truths)
+    with working("Auditing"):
+        return run_audit(train, holdout, judged, settings, derive(run.seed, "audit"), study, truths)
 
 
 def write_reports(
@@ -98,7 +100,7 @@ def release(
         patients, study, read_contents(bundle).scenarios, Parameters.parse(run.settings).public()
     )
     manifest = publish(folder, run.private, Draw(patients, truth), study, bundle / SCENARIOS, documents, manifest)
-    logger.info("Verdict: pass. %s", study.source_note)
+    logger.info("%s", f"Verdict: pass. {study.source_note}".strip())
     logger.info("Release: %s", folder)
     logger.info("Report:  %s", folder / "report.html")
     return manifest

@@ -17,6 +17,7 @@ from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.errors import InputError
 from causal_phantom.pipelines.parameters import Source
 from causal_phantom.pipelines.runs.record import Run
+from causal_phantom.progress import working
 from causal_phantom.schema import PATIENT_ID, find_column
 from causal_phantom.sources import snapshot
 from causal_phantom.sources.events.layouts import Layout, Layouts
@@ -84,7 +85,10 @@ def build_cohort(
         protocol = Protocol.of(settings.model_copy(update={"entry": entry}), definitions)
         logger.info("Building the %s cohort on %s.", settings.disease.replace("_", " "), events.engine)
         in_files = simulated or events.path is not None
-        with open_engine(events, folder if in_files else None, partial(login, events.credentials)) as engine:
+        with (
+            open_engine(events, folder if in_files else None, partial(login, events.credentials)) as engine,
+            working("Querying"),
+        ):
             model = open_events(engine, _layout(source, events, layouts), events.time_zone)
             patients = model.patients.drop("born", "death_date").distinct()
             opted_out, decisions = _opt_outs(lambda: engine.frame(patients), PATIENT_ID, hiding)

@@ -8,6 +8,7 @@ import duckdb
 import ibis
 
 from causal_phantom.errors import InputError
+from causal_phantom.progress import working
 from causal_phantom.sources.cells import MISSING
 from causal_phantom.sources.delimited import DELIMITED, NOT_UTF8, find_header
 from causal_phantom.sources.events.engines import open_duckdb
@@ -29,7 +30,7 @@ def stage_files(settings: EventSettings, layout: Layout, folder: Path) -> None:
     for table in filter(None, (layout.concept, layout.concept_ancestor)):
         wanted |= dict.fromkeys(spellings(table), VOCABULARY_COLUMNS)
 
-    with open_duckdb(settings, None) as engine:
+    with open_duckdb(settings, None) as engine, working("Reading the event files"):
         for name, path in find_tables(settings.path).items():
             target, columns = folder / f"{name}.parquet", None if name in whole else wanted.get(name)
             if name not in wanted:
