@@ -24,8 +24,9 @@ REPLICATES = 12
 
 def run() -> pd.DataFrame:
     settings, lines = EvaluationSettings(jobs=os.environ.get("JOBS")), []
-    for name, cohort in {"NHANES": data.nhanes_cohort(), "simulator": data.simulated_cohort(40_000, 0)}.items():
-        train, _, study = data.split(*cohort, 0)
+    cohorts = {"NHANES": data.nhanes_cohort, "simulator": partial(data.simulated_cohort, 40_000, 0)}
+    for name in os.environ.get("DATA", ",".join(cohorts)).split(","):
+        train, _, study = data.split(*cohorts[name](), 0)
         model = fit_outcome_model(train, study, NetworkSettings(), np.random.default_rng(0))
         hybrid = None
         for kind in ("adsgan", "autoregressive"):

@@ -20,6 +20,8 @@ _VALIDATION_SHARE = 0.08
 _MOST_VALIDATION_ROWS = 5000
 _HIDDEN_DECAY = 0.2
 _SKIP_DECAY = 0.25
+# Each level of a wide variable, such as a ZIP area, is learned from few people, and is what singles them out.
+_MANY_LEVELS, _WIDE_SPARSITY = 32, 2.0
 # Nats per person that a variable may lose against its best check. Stopping at the very best one
 # leaves strong relations too weak, which is easier to detect than mild overfitting.
 _TOLERANCE = 0.05
@@ -106,7 +108,8 @@ def _shrink(chain: Chain, threshold: float, decay: float) -> None:
     """Soft thresholding after an Adam step: a weight lives only while its gradient stands out from
     sampling noise. What is only noise is what marks the members of a cohort."""
     for head in chain.heads:
-        head.first.copy_(softshrink(head.first, threshold))
+        wide = head.second.shape[1] > _MANY_LEVELS
+        head.first.copy_(softshrink(head.first, threshold * (_WIDE_SPARSITY if wide else 1)))
         head.first[:, : head.hidden].mul_(1 - decay * _HIDDEN_DECAY)
         head.first[:, head.hidden :].mul_(1 - decay * _SKIP_DECAY)
         head.second.mul_(1 - decay * _HIDDEN_DECAY)
