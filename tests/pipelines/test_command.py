@@ -40,10 +40,11 @@ def test_a_full_disk_is_explained_and_the_run_resumes_to_the_same_tables(table, 
     def out_of_disk(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    with monkeypatch.context() as patch:
-        patch.setattr("causal_phantom.release.writer.checksum", out_of_disk)
-        result = run_synthesize(table, tmp_path)
-    assert (result.exit_code, "no space left on device. Nothing is lost" in result.output) == (2, True)
+    for writing in ("generators.base.Generator.save", "release.writer.checksum"):
+        with monkeypatch.context() as patch:
+            patch.setattr(f"causal_phantom.{writing}", out_of_disk)
+            result = run_synthesize(table, tmp_path)
+        assert (result.exit_code, "no space left on device. Nothing is lost" in result.output) == (2, True)
     assert not (tmp_path / "release").exists()
     monkeypatch.setattr(modelling, "rules_that_hold", None)  # neither may be needed again
     monkeypatch.setattr(releasing, "run_audit", None)

@@ -66,7 +66,11 @@ class RunHooks:
         catalog.pin(run.id, run.versions)
         catalog.save("params:run", run)
         self._saved: set[str] = set()
-        run.save()
+        try:
+            run.save()
+        except OSError as error:  # Kedro calls no hook for an error in this one
+            self.on_pipeline_error(error)
+            raise
 
     @hook_impl
     def after_dataset_saved(self, dataset_name: str, node: Node) -> None:
@@ -86,7 +90,9 @@ class RunHooks:
             self._run.status = "blocked"
         with suppress(OSError):  # on a full disk the record is the last one that was whole, which is right
             self._finish()
-        cause = error.__cause__ if isinstance(error, DatasetError) else error  # as Kedro wraps it while saving
+        cause: BaseException = error
+        while isinstance(cause, DatasetError) and cause.__cause__:  # Kedro wraps what is raised while saving
+            cause = cause.__cause__
         if isinstance(cause, PhantomError):
             raise cause
         if isinstance(cause, OSError) and cause.errno:
