@@ -39,6 +39,11 @@ def perceptron(*widths: int, activation: type[nn.Module] = nn.SiLU) -> nn.Sequen
     return nn.Sequential(*layers[:-1])
 
 
+def gumbel_noise(shape: tuple[int, ...], device: torch.device) -> torch.Tensor:
+    """Added to logits, it makes the largest a draw from their softmax."""
+    return -(-torch.rand(shape, device=device).clamp(min=1e-12).log()).log()
+
+
 def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
     """One step, without computing gradients for any other network."""
     optimiser.zero_grad()

@@ -53,6 +53,11 @@ class Layout:
         """The variable that each level belongs to."""
         return np.repeat(np.arange(self.categoricals), self.sizes)
 
+    @cached_property
+    def featured(self) -> np.ndarray:
+        """Every level but each variable's first, which is its reference."""
+        return np.setdiff1d(np.arange(self.levels), self.offsets)
+
     def blank(self, codes: np.ndarray) -> np.ndarray:
         """[row, variable]: whether the row's codes leave the variable blank."""
         blank = np.zeros((len(codes), len(self.sources)), bool)

@@ -11,6 +11,7 @@ from torch.nn import functional
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.encoding.layout import SCORE_LIMIT, Encoded, Layout
 from causal_phantom.generators.rules import InferredRules
+from causal_phantom.networks import gumbel_noise
 
 _IMPOSSIBLE = -1e4
 _MOST_HIDDEN_WEIGHTS = 3_000_000
@@ -83,10 +84,8 @@ class Chain(nn.Module):
         super().__init__()
         self.layout = layout = encoder.layout
         self.components = components
-        # Each variable's first level is its reference, and no feature.
-        featured = np.setdiff1d(np.arange(layout.levels), layout.offsets)
-        self.featured = len(featured)
-        owners = np.r_[layout.owners[featured], layout.categoricals + np.arange(layout.numerics).repeat(3)]
+        self.featured = len(layout.featured)
+        owners = np.r_[layout.owners[layout.featured], layout.categoricals + np.arange(layout.numerics).repeat(3)]
         hidden = min(hidden, _MOST_HIDDEN_WEIGHTS // max(len(owners) * len(layout.sources), 1))
         slots = torch.tensor(layout.offsets[:-1] - np.arange(layout.categoricals) - 1)
         self.register_buffer("centre", torch.zeros(len(owners), 1))
@@ -156,7 +155,7 @@ class Chain(nn.Module):
         """
         layout, device = self.layout, self.centre.device
         features = (-self.centre * self.gain).repeat(1, count)
-        logits = -(-torch.rand(layout.levels, count, device=device).clamp(min=1e-12).log()).log()
+        logits = gumbel_noise((layout.levels, count), device)
         scores = torch.zeros(layout.numerics, count, device=device)
         blank = torch.zeros(len(layout.sources), count, dtype=torch.bool, device=device)
         held = torch.zeros(layout.levels, count, device=device)

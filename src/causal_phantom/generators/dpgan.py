@@ -89,14 +89,10 @@ class DpGan(AutoencodedGan[DpGanSettings]):
         return self.columns.flags.of_encoded(self.data[(torch.rand(len(self.data)) < self._rate).numpy()])
 
     def prepare(self) -> None:
-        made = []
-
-        def learner(autoencoder: nn.Module, optimiser: torch.optim.Optimizer) -> PrivateSteps:
-            made.append(PrivateSteps(autoencoder, optimiser, self._noise, _AUTOENCODER_CLIP))
-            return made[0]
-
-        self.pretrain(learner)
-        made[0].module.to_standard_module()  # the decoder goes on into the generator, which sees no real row
+        autoencoder, optimiser = self.autoencoder()
+        steps = PrivateSteps(autoencoder, optimiser, self._noise, _AUTOENCODER_CLIP)
+        self.pretrain(autoencoder, steps)
+        steps.module.to_standard_module()  # the decoder goes on into the generator, which sees no real row
 
     def players(self) -> tuple[torch.optim.Optimizer, Adversary]:
         # No batch mean, through which one row would change every other row's gradient.

@@ -1,11 +1,11 @@
 """The layers of the GANs in the benchmark of Yan et al. (2022)."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from causal_phantom.encoding.layout import Layout
 from causal_phantom.generators.views import Flags, Rows
+from causal_phantom.networks import gumbel_noise
 
 _LARGEST_LOGIT = 15.0
 
@@ -17,9 +17,8 @@ class Columns(nn.Module):
 
     def __init__(self, layout: Layout) -> None:
         super().__init__()
-        self.flags, self.width = Flags(layout), layout.levels - layout.categoricals + layout.numerics
-        featured = np.setdiff1d(np.arange(layout.levels), layout.offsets)
-        self.register_buffer("featured", torch.tensor(featured), persistent=False)
+        self.flags, self.width = Flags(layout), len(layout.featured) + layout.numerics
+        self.register_buffer("featured", torch.tensor(layout.featured), persistent=False)
 
     def forward(self, rows: Rows) -> Tensor:
         return torch.cat([rows.flags.index_select(1, self.featured), rows.scores], 1)
@@ -32,7 +31,7 @@ class Columns(nn.Module):
     def draw(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
         """Logits with Gumbel noise, and scores. Rounding, as the papers do, would lose every rare level."""
         logits, scores = self._split(outputs)
-        return logits - (-torch.rand_like(logits).clamp(min=1e-12).log()).log(), scores
+        return logits + gumbel_noise(logits.shape, logits.device), scores
 
     def errors(self, outputs: Tensor, rows: Rows) -> Tensor:
         """For each row, the cross-entropy of its levels plus the squared error of its scores."""

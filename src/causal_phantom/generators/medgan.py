@@ -25,17 +25,20 @@ class AutoencodedGan(EhrGan[S]):
 
     def prepare(self) -> None:
         super().prepare()
-        self.pretrain(lambda _, optimiser: lambda errors: descend(optimiser, errors.mean()))
+        autoencoder, optimiser = self.autoencoder()
+        self.pretrain(autoencoder, lambda errors: descend(optimiser, errors.mean()))
 
     @property
     def pretraining_steps(self) -> int:
         return self.steps // 4 + 1
 
-    def pretrain(self, learner: Callable[[nn.Module, torch.optim.Optimizer], Callable[[Tensor], None]]) -> None:
-        """`learner` gives the function that takes one step from each row's error."""
+    def autoencoder(self) -> tuple[nn.Module, torch.optim.Optimizer]:
         encoder = nn.Linear(self.columns.width, self.settings.width, device=self.device)
         autoencoder = nn.Sequential(encoder, nn.Tanh(), self.output)
-        learn = learner(autoencoder, torch.optim.Adam(autoencoder.parameters(), _PRETRAINING_RATE))
+        return autoencoder, torch.optim.Adam(autoencoder.parameters(), _PRETRAINING_RATE)
+
+    def pretrain(self, autoencoder: nn.Module, learn: Callable[[Tensor], None]) -> None:
+        """`learn` takes one step from each row's error."""
         for _ in with_progress(range(self.pretraining_steps), "Training the autoencoder"):
             rows = self.real(self.batch)
             learn(self.columns.errors(autoencoder(self.columns(rows)), rows))

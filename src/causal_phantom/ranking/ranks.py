@@ -33,6 +33,12 @@ def mean_ranks(comparison: Comparison) -> pd.DataFrame:
     return (values * signs).rank(na_option="bottom").groupby(level=0, sort=False).mean()
 
 
+def mean_seconds(comparison: Comparison) -> pd.Series:
+    """Of one run, by entrant. NaN for files."""
+    seconds = pd.DataFrame([its.model_dump(include={"entrant", "seconds"}) for its in comparison.candidates])
+    return seconds.astype({"seconds": float}).groupby("entrant", sort=False)["seconds"].mean()
+
+
 def passes_gate(comparison: Comparison) -> dict[str, bool]:
     """Only with every kept run."""
     measured = comparison.measured
@@ -57,10 +63,9 @@ def standings(comparison: Comparison, use_cases: Mapping[str, Mapping[str, float
 
 def ranking_table(comparison: Comparison, found: Mapping[str, Standing]) -> pd.DataFrame:
     """One row for each entrant: its score for each use case, then its mean rank and mean value on each metric."""
-    seconds = pd.DataFrame([its.model_dump(include={"entrant", "seconds"}) for its in comparison.candidates])
     parts = [
         pd.DataFrame({"passes_gate": passes_gate(comparison)}),
-        seconds.astype({"seconds": float}).groupby("entrant", sort=False).mean(),
+        mean_seconds(comparison),
         pd.DataFrame({f"score_{name}": standing.scores for name, standing in found.items()}),
         mean_ranks(comparison).add_prefix("rank_"),
         values_of(comparison).groupby(level=0).mean(),

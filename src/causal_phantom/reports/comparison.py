@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import yaml
 
-from causal_phantom.ranking.ranks import Standing, mean_ranks, passes_gate, ranking_table, values_of
+from causal_phantom.ranking.ranks import Standing, mean_ranks, mean_seconds, passes_gate, values_of
 from causal_phantom.ranking.results import Comparison
 from causal_phantom.reports import comparison_charts
 from causal_phantom.reports.rendering import render
@@ -21,7 +21,7 @@ def _charts(comparison: Comparison) -> dict[str, str]:
         ranks.loc[:, (kinds == kind) & (ranks.columns != "trts")].mean(axis=1) for kind in ("utility", "privacy")
     )
     titled = ranks.loc[utility.sort_values().index].rename(columns=lambda name: notes[name].title)
-    seconds = ranking_table(comparison, {}).set_index("generator")["seconds"].dropna().sort_values()
+    seconds = mean_seconds(comparison).dropna().sort_values()
     measuring = float(np.mean([candidate.measuring_seconds for candidate in comparison.measured]))
     ends = (np.flatnonzero(kinds[1:] != kinds[:-1]) + 1).tolist()
     return {
