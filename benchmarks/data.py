@@ -9,16 +9,16 @@ import pandas as pd
 from kedro.config import OmegaConfigLoader
 
 from causal_phantom.cohort.split import SplitSettings, split_cohort
+from causal_phantom.core.roles import Roles
+from causal_phantom.core.study import Study
 from causal_phantom.deidentify.patients import deidentify_patients
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.pipelines.nodes.sourcing import build_cohort
 from causal_phantom.pipelines.parameters import Parameters
-from causal_phantom.schema import Roles
 from causal_phantom.sources.events.staging import stage_files
 from causal_phantom.sources.settings import Login
 from causal_phantom.sources.simulator.claims import simulate_claims
 from causal_phantom.sources.snapshot import write_tables
-from causal_phantom.study import Study
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("PHANTOM_SHARED", ROOT.parent / "shared"))

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import data
+from causal_phantom.core.roles import Roles
+from causal_phantom.core.study import Study
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.outcomes.model import OutcomeModel, fit_outcome_model
-from causal_phantom.schema import Roles
 from causal_phantom.sources.simulator.prescribing import DRUGS
-from causal_phantom.study import Study
 
 BOOK = ["sex", "race", "age", "education", "smokeintensity", "smokeyrs", "exercise", "active", "wt71"]
 

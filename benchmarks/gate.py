@@ -11,7 +11,7 @@ from causal_phantom.audit.results import Check, Verdict
 from causal_phantom.audit.run import judge_tables
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.audit.tables import Tables
-from causal_phantom.seeds import stream
+from causal_phantom.core.seeds import stream
 
 
 def run_gate(

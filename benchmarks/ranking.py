@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import data
+from causal_phantom.comparison.results import GeneratorComparison
 from causal_phantom.pipelines.session import run_pipeline
-from causal_phantom.ranking.results import Comparison
 
 COHORTS = {"NHANES": data.nhanes_cohort, "Diabetes-130": lambda: data.diagnosis_flags(16_000)}
 
@@ -23,7 +23,7 @@ def run() -> pd.DataFrame:
             table.to_parquet(folder / "table.parquet")
             source = {"path": str(folder / "table.parquet"), "roles": study.roles.model_dump()}
             run_pipeline("compare", folder, {"seed": 0, "source": "table", "table": source})
-            found = Comparison.model_validate_json(next(folder.rglob("*Z-*/comparison.json")).read_bytes())
+            found = GeneratorComparison.model_validate_json(next(folder.rglob("*Z-*/comparison.json")).read_bytes())
             totals = {
                 "rows": found.rows[0],
                 "columns": pd.read_parquet(folder / "private/comparison_rows.parquet").shape[1],

@@ -14,9 +14,9 @@ from causal_phantom.estimators.benchmark import EvaluationSettings, Trial, run_t
 from causal_phantom.estimators.transfer import transfer
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.outcomes.model import fit_outcome_model
+from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
 from causal_phantom.outcomes.replicates import Replicator
 from causal_phantom.outcomes.scenario import Scenario
-from causal_phantom.outcomes.world import World
 
 ROWS = 7000
 REPLICATES = 12
@@ -31,7 +31,7 @@ def run() -> pd.DataFrame:
         hybrid = None
         for kind in ("adsgan", "autoregressive"):
             generator = make_generator(kind, 0).fit(train.drop(columns=study.roles.outcome), study.roles)
-            replicator = Replicator(generator, World(study, model, model.propensity, train), 0)
+            replicator = Replicator(generator, DataGeneratingProcess(study, model, model.propensity, train), 0)
             draws = {"synthetic": replicator.synthetic, "hybrid": partial(replicator.hybrid, train)}
             trials = [
                 Trial(side, "paper", number, 1.0, settings.estimators, partial(draw, "paper", Scenario(), number, ROWS))

@@ -14,8 +14,8 @@ import yaml
 from click.testing import CliRunner
 
 from causal_phantom.cli import main
-from causal_phantom.schema import Roles
-from causal_phantom.study import Study
+from causal_phantom.core.roles import Roles
+from causal_phantom.core.study import Study
 
 EFFECTS = {"alpha": -4.0, "beta": -9.0}
 ROLES = ["--treatment", "drug", "--control", "none", "--outcome", "after", "--baseline", "before", "--id", "person"]

@@ -12,9 +12,9 @@ from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.outcomes.model import fit_outcome_model
+from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
 from causal_phantom.outcomes.scenario import Scenario
-from causal_phantom.outcomes.world import World
-from causal_phantom.scoring import true_effects
+from causal_phantom.scoring.scores import true_effects
 
 SEEDS = st.integers(0, 2**32)
 COLUMNS = {
@@ -81,7 +81,7 @@ def test_deidentification_leaves_no_id_date_zip_extreme_age_or_rare_level(rows, 
 def world():
     people = toy_patients(800).drop(columns="person")
     model = fit_outcome_model(people, toy_study(people), NetworkSettings(steps=60), np.random.default_rng(0))
-    return World(toy_study(people), model, model.propensity, people)
+    return DataGeneratingProcess(toy_study(people), model, model.propensity, people)
 
 
 EFFECT = st.floats(-20, 20)

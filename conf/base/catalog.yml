@@ -25,7 +25,7 @@ cohort_study:
   <<: *cohort
   type: causal_phantom.pipelines.datasets.ModelDataset
   filepath: data/02_cohort/cohort_study.json
-  model: causal_phantom.study:Study
+  model: causal_phantom.core.study:Study
 
 cohort_page:
   <<: *cohort
@@ -42,7 +42,7 @@ deidentified_study:
   <<: *deidentified
   type: causal_phantom.pipelines.datasets.ModelDataset
   filepath: data/03_deidentified/deidentified_study.json
-  model: causal_phantom.study:Study
+  model: causal_phantom.core.study:Study
 
 deidentified_events:
   <<: *deidentified
@@ -80,7 +80,7 @@ study:
   <<: *split
   type: causal_phantom.pipelines.datasets.ModelDataset
   filepath: data/04_split/study.json
-  model: causal_phantom.study:Study
+  model: causal_phantom.core.study:Study
 
 encoder:
   <<: *models
@@ -190,7 +190,7 @@ comparison:
   <<: *evaluation
   type: causal_phantom.pipelines.datasets.ModelDataset
   filepath: data/08_evaluation/comparison.json
-  model: causal_phantom.ranking.results:Comparison
+  model: causal_phantom.comparison.results:GeneratorComparison
 
 ranking:
   <<: *evaluation

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from causal_phantom.audit.measuring import Metric
+    from causal_phantom.core.errors import InputError
+    from causal_phantom.core.roles import Roles
     from causal_phantom.encoding.layout import Encoded
-    from causal_phantom.errors import InputError
     from causal_phantom.generators.base import Generator, GeneratorSettings
     from causal_phantom.generators.registry import load_generator, make_generator
     from causal_phantom.release.loader import load_release
-    from causal_phantom.schema import Roles
 
 __all__ = [
     "Encoded",
@@ -29,9 +29,9 @@ _HOMES = {
     "Encoded": "encoding.layout",
     "Generator": "generators.base",
     "GeneratorSettings": "generators.base",
-    "InputError": "errors",
+    "InputError": "core.errors",
     "Metric": "audit.measuring",
-    "Roles": "schema",
+    "Roles": "core.roles",
     "load_generator": "generators.registry",
     "load_release": "release.loader",
     "make_generator": "generators.registry",

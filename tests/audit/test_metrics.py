@@ -13,10 +13,10 @@ from causal_phantom.audit.fidelity import resemblance, shapes
 from causal_phantom.audit.fidelity.assignment import assignment
 from causal_phantom.audit.privacy import disclosure, identifiability, matches
 from causal_phantom.audit.privacy.membership import judge_attack, neighbour_scores
-from causal_phantom.audit.statistics import Estimate
 from causal_phantom.audit.tables import Tables
-from causal_phantom.distances import nearest, wasserstein
-from causal_phantom.features import FeatureSpace
+from causal_phantom.stats.features import FeatureSpace
+from causal_phantom.stats.intervals import Estimate
+from causal_phantom.stats.neighbours import nearest, wasserstein
 
 
 def prepare(train, holdout, synthetic):

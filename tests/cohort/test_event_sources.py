@@ -1,4 +1,4 @@
-"""Layouts, files as people save them, and what goes wrong with a warehouse."""
+"""SourceMappings, files as people save them, and what goes wrong with a warehouse."""
 
 import gzip
 import logging
@@ -10,7 +10,7 @@ from support import Project, text_table
 
 from benchmarks.data import cohort_from_files, event_cohort, parameters
 from causal_phantom.cohort import from_events
-from causal_phantom.errors import InputError, PhantomError
+from causal_phantom.core.errors import InputError, PhantomError
 from causal_phantom.sources.settings import Login
 
 FILES = {

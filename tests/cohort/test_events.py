@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from support import text_table
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
 from causal_phantom.sources.simulator.claims import simulate_claims
 
 DAY_ZERO = pd.Timestamp("2020-01-01")

@@ -11,7 +11,7 @@ import pytest
 from support import QUICK
 
 from benchmarks.data import EVENTS, cohort_from_files
-from causal_phantom.errors import InputError, ReleaseBlockedError
+from causal_phantom.core.errors import InputError, ReleaseBlockedError
 from causal_phantom.pipelines.session import run_pipeline
 
 pytestmark = pytest.mark.usefixtures("real_data")

@@ -8,7 +8,7 @@ from support import toy_patients, toy_study
 from causal_phantom.cohort.baseline import baseline_table
 from causal_phantom.cohort.from_table import cohort_from_table
 from causal_phantom.cohort.split import SplitSettings, split_cohort
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
 from causal_phantom.sources.settings import TableSettings
 
 ROLES = {"treatment": "DRUG", "control": "None", "outcome": "after", "id": "person"}

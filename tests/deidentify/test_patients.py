@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from support import toy_patients, toy_study
 
+from causal_phantom.core.errors import InputError
 from causal_phantom.deidentify.identifiers import find_identifiers
 from causal_phantom.deidentify.opt_out import read_opt_outs, remove_opt_outs
 from causal_phantom.deidentify.patients import deidentify_patients
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.errors import InputError
 
 N = 600
 rng = np.random.default_rng(0)

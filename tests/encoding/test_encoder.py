@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from causal_phantom.core.errors import InputError
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.layout import Encoded
 from causal_phantom.encoding.marginal import Marginal
-from causal_phantom.errors import InputError
 
 N = 3000
 

@@ -8,7 +8,7 @@ from benchmarks import direct
 from causal_phantom.estimators.benchmark import EvaluationSettings, Trial, run_trials, score_estimators
 from causal_phantom.estimators.problem import Problem
 from causal_phantom.estimators.registry import ESTIMATORS, run_estimator
-from causal_phantom.outcomes.world import Draw
+from causal_phantom.outcomes.potential_outcomes import SimulatedData
 
 PATIENTS = toy_patients(2000).rename(columns={"person": "patient_id"})
 STUDY = toy_study(PATIENTS)
@@ -49,7 +49,7 @@ def test_regression_agrees_with_statsmodels(shared):
 
 def test_all_but_the_crude_difference_find_the_effects_and_leave_the_table_alone():
     patients = PATIENTS.copy()
-    judged = score_estimators(Draw(patients, TRUTH), STUDY, ESTIMATORS, {}, 0)
+    judged = score_estimators(SimulatedData(patients, TRUTH), STUDY, ESTIMATORS, {}, 0)
     errors = (judged["estimate"] - judged["truth"]).abs().groupby(judged["estimator"]).max()
     assert errors.drop("crude").max() < 1.2 < 3 < errors["crude"]
     assert patients.equals(PATIENTS)
@@ -76,7 +76,7 @@ def test_a_forests_interval_is_no_loose_bound(shared):
 def test_poor_overlap_is_counted_and_the_truth_follows_who_was_kept():
     patients = PATIENTS.assign(drug=PATIENTS["drug"].mask(PATIENTS["age"] > 70, "alpha"))
     truth = TRUTH.assign(mu_alpha=patients["age"].astype(float))
-    judged = score_estimators(Draw(patients, truth), STUDY, ["weighting", "stratification"], {}, 0)
+    judged = score_estimators(SimulatedData(patients, truth), STUDY, ["weighting", "stratification"], {}, 0)
     weighting, stratification = judged[judged["arm"] == "alpha"].itertuples()
     assert weighting.clipped > 0
     assert weighting.truth == pytest.approx(patients["age"][patients["drug"] != "beta"].mean())
@@ -95,7 +95,7 @@ def test_individual_effects_follow_a_modifier(name):
 
 
 def test_a_failed_fit_is_shown_as_failed():
-    judged = score_estimators(Draw(PATIENTS[:40], TRUTH[:40]), STUDY, ["stratification", "crude"], {}, 0)
+    judged = score_estimators(SimulatedData(PATIENTS[:40], TRUTH[:40]), STUDY, ["stratification", "crude"], {}, 0)
     assert judged["failure"].notna().tolist() == judged["estimate"].isna().tolist() == [True, True, False, False]
 
 
@@ -103,7 +103,9 @@ def test_finished_trials_are_not_run_again(tmp_path):
     drawn = []
 
     def trial(number):
-        return Trial("synthetic", "toy", number, 1.0, ["crude"], lambda: drawn.append(number) or Draw(PATIENTS, TRUTH))
+        return Trial(
+            "synthetic", "toy", number, 1.0, ["crude"], lambda: drawn.append(number) or SimulatedData(PATIENTS, TRUTH)
+        )
 
     run_trials([trial(1)], STUDY, EvaluationSettings(jobs=1), 0, tmp_path)
     judged = run_trials([trial(1), trial(2), trial(3)], STUDY, EvaluationSettings(jobs=2), 0, tmp_path)

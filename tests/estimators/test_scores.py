@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from causal_phantom.estimators.transfer import transfer
-from causal_phantom.scoring import leaderboard
+from causal_phantom.scoring.scores import leaderboard
 
 
 def judged(truth, estimate, replicate=1, **more):

@@ -12,8 +12,8 @@ from support import toy_patients
 from torch import nn
 
 from causal_phantom import load_generator, make_generator
-from causal_phantom.generators import adversaries
-from causal_phantom.generators.dpgan import PrivateCritic, PrivateSteps
+from causal_phantom.generators.gans import adversaries
+from causal_phantom.generators.gans.dpgan import PrivateCritic, PrivateSteps
 
 pytestmark = pytest.mark.filterwarnings("ignore:Full backward hook")
 PEOPLE = toy_patients(1500).drop(columns="person")

@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 from support import toy_patients
 
 from causal_phantom import make_generator
-from causal_phantom.errors import TrainingDivergedError
-from causal_phantom.generators.adversaries import gradient_penalty
-from causal_phantom.generators.identifiability import identifiability_loss
+from causal_phantom.core.errors import TrainingDivergedError
+from causal_phantom.generators.gans.adversaries import gradient_penalty
+from causal_phantom.generators.gans.identifiability import identifiability_loss
 
 NEURAL = ["adsgan", "autoregressive"]
 

@@ -7,8 +7,8 @@ import pytest
 from support import EFFECTS, as_options, phantom
 
 from causal_phantom import InputError, load_release
-from causal_phantom.disclosure_control import public_count
-from causal_phantom.spreadsheets import write_csv
+from causal_phantom.core.small_cells import public_count
+from causal_phantom.core.spreadsheets import write_csv
 
 
 @pytest.fixture(scope="module")

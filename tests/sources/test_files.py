@@ -5,7 +5,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
 from causal_phantom.sources.files import read_table
 
 CLEAN = """age,sex,bmi,seen,drug

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from causal_phantom.audit.privacy.membership import Attack
 from causal_phantom.audit.results import Check, Privacy, Verdict
 from causal_phantom.audit.settings import Limits
-from causal_phantom.audit.statistics import Comparison
-from causal_phantom.disclosure_control import public_share
+from causal_phantom.core.small_cells import public_share
+from causal_phantom.stats.intervals import TrainVersusHoldout
 
 # In a cohort too small to pass, a limit can be crossed by chance. Only this much evidence is then a clear leak.
 _CLEAR_P = 1e-4
@@ -56,7 +56,7 @@ def _checks(privacy: Privacy, limits: Limits) -> Iterator[Check]:
     def advice(attack: Attack) -> str:
         return _TRUTH_LEAK if attack in (privacy.truth_file or []) else _LEAK
 
-    def excess(name: str, found: Comparison, what: str, margin: float = 0) -> Check:
+    def excess(name: str, found: TrainVersusHoldout, what: str, margin: float = 0) -> Check:
         finding = (
             f"{what} {public_share(found.train)} of training patients, "
             f"against {public_share(found.holdout)} of people never seen."

@@ -7,8 +7,8 @@ from functools import partial
 from typing import ClassVar, TypeVar
 
 from causal_phantom.audit.tables import Tables
-from causal_phantom.errors import safe_reason
-from causal_phantom.plugins import load_class
+from causal_phantom.core.errors import safe_reason
+from causal_phantom.runtime.plugins import load_class
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from causal_phantom.audit.privacy.identifiability import Identifiability
 from causal_phantom.audit.privacy.matches import SinglingOut
 from causal_phantom.audit.privacy.membership import Attack
 from causal_phantom.audit.settings import Limits
-from causal_phantom.audit.statistics import Comparison, Estimate
+from causal_phantom.stats.intervals import Estimate, TrainVersusHoldout
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 
@@ -21,11 +21,11 @@ class Privacy(BaseModel):
     membership: list[Attack] | None
     truth_file: list[Attack] | None
     identifiability: Identifiability | None
-    exact_copies: Comparison | None
+    exact_copies: TrainVersusHoldout | None
     identity_disclosure: Disclosure | None
     yardsticks: dict[str, Estimate] | None = None
-    nnaa: Comparison | None = None
-    attribute_inference: Comparison | None = None
+    nnaa: TrainVersusHoldout | None = None
+    attribute_inference: TrainVersusHoldout | None = None
     singling_out: SinglingOut | None = None
 
     @property

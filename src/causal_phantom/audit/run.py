@@ -14,10 +14,10 @@ from causal_phantom.audit.privacy.residual import residual_attack
 from causal_phantom.audit.results import Audit, Check, Fidelity, Privacy, Verdict
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.audit.tables import Tables
-from causal_phantom.schema import PATIENT_ID, find_column
-from causal_phantom.seeds import stream
+from causal_phantom.core.roles import PATIENT_ID, find_column
+from causal_phantom.core.seeds import stream
+from causal_phantom.core.study import Study
 from causal_phantom.sources.files import read_table
-from causal_phantom.study import Study
 
 
 def _gated(

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from causal_phantom.schema import Settings
+from causal_phantom.core.settings import Settings
 
 
 class Limits(Settings):

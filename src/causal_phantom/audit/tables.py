@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from causal_phantom.column_types import ColumnType
-from causal_phantom.errors import InputError
-from causal_phantom.features import FeatureSpace
-from causal_phantom.schema import PATIENT_ID, find_column
+from causal_phantom.core.column_types import ColumnType
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import PATIENT_ID, find_column
+from causal_phantom.stats.features import FeatureSpace
 
 _FEWEST_ROWS = 4
 

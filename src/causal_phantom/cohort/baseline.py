@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from causal_phantom.schema import MIN_PEOPLE, Roles
-from causal_phantom.study import arm_labels
+from causal_phantom.core.roles import Roles
+from causal_phantom.core.small_cells import MIN_PEOPLE
+from causal_phantom.core.study import arm_labels
 
 _MOST_LEVELS = 12
 COLUMNS = ["variable", "arm", "people", "is_share", "mean", "sd", "standardised_difference"]

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
-from causal_phantom.errors import InputError
-from causal_phantom.schema import Settings
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.settings import Settings
 
 
 def _listed(codes: Any) -> Any:

@@ -15,12 +15,12 @@ from causal_phantom.cohort.records import Records, tidy
 from causal_phantom.cohort.settings import DISEASE, Protocol, excluding
 from causal_phantom.cohort.timeline import Timeline, build_timeline, in_days
 from causal_phantom.cohort.variables import COMBINED, UNTREATED
-from causal_phantom.errors import InputError
-from causal_phantom.schema import PATIENT_ID, Roles
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import PATIENT_ID, Roles
+from causal_phantom.core.study import OPTED_OUT, Step, Study, arm_labels
 from causal_phantom.sources.cells import typed_column
 from causal_phantom.sources.events.model import Events
 from causal_phantom.sources.events.vocabulary import as_text
-from causal_phantom.study import OPTED_OUT, Step, Study, arm_labels
 
 CONTROL, COMBINATION = "none", "combination"
 _READINGS = ("before", "before_date", "after", "after_date")
@@ -64,7 +64,7 @@ def _study(events: Events, protocol: Protocol) -> Study:
         carried=["prior_drug", *(["zip"] if "zip" in events.patients.columns else [])],
     )
     criteria = [f"age between {youngest} and {oldest}", f"drug <> '{CONTROL}' or refills = 0"]
-    return Study(roles=roles, origin=events.layout.title, criteria=criteria, time_zero="index_date")
+    return Study(roles=roles, origin=events.mapping.title, criteria=criteria, time_zero="index_date")
 
 
 def _joined(people: ibis.Table, *others: ibis.Table) -> ibis.Table:
@@ -163,7 +163,7 @@ def _described(
 def _as_frame(rows: pa.Table, events: Events, protocol: Protocol, traits: list[str]) -> pd.DataFrame:
     """In order of id, and with the same types from every engine."""
     order, regimens = pc.sort_indices(rows[PATIENT_ID]), pa.array([CONTROL, COMBINATION, *protocol.drugs])
-    labels, columns = events.layout.patients.translate, {}
+    labels, columns = events.mapping.patients.translate, {}
     for name in rows.column_names:
         values = rows[name].take(order)
         if name in ("drug", "prior_drug"):

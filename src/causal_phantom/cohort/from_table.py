@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from causal_phantom.conditions import holds
-from causal_phantom.errors import InputError
-from causal_phantom.schema import Roles, find_column
+from causal_phantom.core.conditions import holds
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import Roles, find_column
+from causal_phantom.core.study import OPTED_OUT, Step, Study, arm_label, arm_labels
 from causal_phantom.sources.settings import TableSettings
-from causal_phantom.study import OPTED_OUT, Step, Study, arm_label, arm_labels
 
 
 def cohort_from_table(

@@ -9,7 +9,7 @@ import pandas as pd
 from ibis import _
 
 from causal_phantom.cohort.definitions import CodeSet
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
 from causal_phantom.sources.events.model import KEYS, Events, Stream
 
 _EXACT = ("snomed", "rxnorm", "ndc", "loinc", "omop", "local")

@@ -7,10 +7,11 @@ from ibis import _
 from causal_phantom.cohort.records import Matched, Records
 from causal_phantom.cohort.results import Fault
 from causal_phantom.cohort.settings import Protocol
-from causal_phantom.errors import InputError
-from causal_phantom.schema import MIN_PEOPLE, PATIENT_ID
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import PATIENT_ID
+from causal_phantom.core.small_cells import MIN_PEOPLE
+from causal_phantom.core.study import Finding
 from causal_phantom.sources.events.dates import OFFSET
-from causal_phantom.study import Finding
 
 _UNKNOWN = "Of no known patient, or of one who opted out"
 _LEFT_OUT = "Left out"

@@ -10,8 +10,8 @@ from ibis import _
 from causal_phantom.cohort.matching import Codebook
 from causal_phantom.cohort.results import RULES, Fault, read_results, with_rules
 from causal_phantom.cohort.settings import Protocol
-from causal_phantom.errors import InputError
-from causal_phantom.schema import PATIENT_ID
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.sources.events.engines import Engine
 from causal_phantom.sources.events.model import Events, Stream
 

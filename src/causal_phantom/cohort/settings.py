@@ -6,7 +6,7 @@ from typing import Literal, Self, TypeVar
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from causal_phantom.cohort.definitions import CodeSet, Comorbidity, Definitions, Exclusion, Measurement
-from causal_phantom.schema import Settings
+from causal_phantom.core.settings import Settings
 
 DISEASE = "disease"
 T = TypeVar("T")

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 
-from causal_phantom.errors import InputError
-from causal_phantom.limits import MOST_ARMS
-from causal_phantom.schema import MIN_PEOPLE, Settings
-from causal_phantom.study import Study, arm_labels
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.limits import MOST_ARMS
+from causal_phantom.core.settings import Settings
+from causal_phantom.core.small_cells import MIN_PEOPLE
+from causal_phantom.core.study import Study, arm_labels
 
 
 class SplitSettings(Settings):

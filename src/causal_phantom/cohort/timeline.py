@@ -7,7 +7,7 @@ from ibis import _
 
 from causal_phantom.cohort.records import NEVER, Records
 from causal_phantom.cohort.settings import Protocol
-from causal_phantom.schema import PATIENT_ID
+from causal_phantom.core.roles import PATIENT_ID
 
 _ROUNDING = 1e-9  # engines sum in different orders, which must not decide whether a mean reaches a threshold
 

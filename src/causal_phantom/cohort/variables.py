@@ -5,7 +5,7 @@ from ibis import _
 
 from causal_phantom.cohort.settings import Protocol, excluding
 from causal_phantom.cohort.timeline import Timeline
-from causal_phantom.schema import PATIENT_ID
+from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.sources.events.model import day_number
 
 UNTREATED, COMBINED = -2, -1

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import find_column
 from causal_phantom.deidentify.decision import Change, words
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.errors import InputError
-from causal_phantom.schema import find_column
 
 OLDEST = 89
 _CURRENT = {

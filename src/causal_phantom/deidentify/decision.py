@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from causal_phantom.schema import MIN_PEOPLE
-from causal_phantom.study import Decision
+from causal_phantom.core.small_cells import MIN_PEOPLE
+from causal_phantom.core.study import Decision
 
 _MOST_GROUP_LEVELS = 12
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.study import Decision, arm_labels
 from causal_phantom.deidentify import ages, times
 from causal_phantom.deidentify.decision import Change, account, groups_of, words
 from causal_phantom.deidentify.geography import coarsen_geography, zip_columns
@@ -12,8 +14,6 @@ from causal_phantom.deidentify.identifiers import drop_identifiers, find_identif
 from causal_phantom.deidentify.opt_out import read_opt_outs, remove_opt_outs
 from causal_phantom.deidentify.rare import hide_rare_concepts
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.errors import InputError
-from causal_phantom.study import Decision, arm_labels
 
 PATIENTS, AREAS = "patients", "areas"
 Tables = dict[str, pd.DataFrame]

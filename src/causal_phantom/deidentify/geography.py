@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from causal_phantom.core.roles import find_column
+from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.deidentify.decision import Change, words
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.schema import MIN_PEOPLE, find_column
 
 _ZIP_WORDS = {"zip", "zipcode", "zcta", "postal", "postalcode"}
 _STATISTIC_WORDS = set("income population pop median mean avg share pct percent rate density index value count".split())

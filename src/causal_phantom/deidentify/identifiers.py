@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causal_phantom.deidentify.decision import Change, words
-from causal_phantom.deidentify.looks import identifying_content
+from causal_phantom.deidentify.identifying_values import identifying_content
 
 _PLACE = "a place smaller than a state"
 # Kind of identifier: words that name it, whole or run together ("firstname").

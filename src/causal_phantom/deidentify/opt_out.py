@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from causal_phantom.core.errors import InputError
 from causal_phantom.deidentify.decision import Change
-from causal_phantom.errors import InputError
 
 
 def read_opt_outs(path: str | None) -> set[str]:

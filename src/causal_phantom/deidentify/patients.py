@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import PATIENT_ID, find_column
+from causal_phantom.core.study import Study
 from causal_phantom.deidentify import ages, times
 from causal_phantom.deidentify.decision import Change, account, groups_of
 from causal_phantom.deidentify.geography import coarsen_geography, zip_columns
 from causal_phantom.deidentify.identifiers import drop_identifiers, find_identifiers, names_a_person
 from causal_phantom.deidentify.rare import hide_rare_concepts
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.errors import InputError
-from causal_phantom.schema import PATIENT_ID, find_column
-from causal_phantom.study import Study
 
 
 def deidentify_patients(

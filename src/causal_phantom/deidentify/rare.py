@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from causal_phantom.column_types import ColumnType
+from causal_phantom.core.column_types import ColumnType
+from causal_phantom.core.small_cells import OTHER
 from causal_phantom.deidentify.decision import Change, words
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.schema import OTHER
 
 _CODE_WORDS = {"code", "concept", "icd", "snomed", "itemid", "loinc", "ndc", "cpt", "rxnorm", "id"}
 _NO = {"0", "0.0", "no", "n", "false"}

@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from causal_phantom.schema import MIN_PEOPLE, PATIENT_ID, Settings
+from causal_phantom.core.roles import PATIENT_ID
+from causal_phantom.core.settings import Settings
+from causal_phantom.core.small_cells import MIN_PEOPLE
 
 # The three-digit ZIP areas with at most 20,000 residents in the 2000 census, as HHS lists them.
 _SPARSE = "036 059 063 102 203 556 692 790 821 823 830 831 878 879 884 890 893"

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from causal_phantom.column_types import ColumnType
+from causal_phantom.core.column_types import ColumnType
+from causal_phantom.core.errors import InputError
 from causal_phantom.deidentify.decision import Change, words
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.errors import InputError
 from causal_phantom.sources.cells import typed_column
 
 _DAY_HOURS = (7, 18)

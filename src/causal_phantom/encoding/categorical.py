@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from causal_phantom.schema import MIN_PEOPLE, OTHER
+from causal_phantom.core.small_cells import MIN_PEOPLE, OTHER
 
 Level = str | float | None
 _VISIBLE_POOL = 0.1

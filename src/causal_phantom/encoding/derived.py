@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
+from causal_phantom.core.seeds import some_rows
+from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
-from causal_phantom.schema import MIN_PEOPLE
-from causal_phantom.seeds import some_rows
 
 _MOST_UNEXPLAINED = 0.2
 _EXACT = 1e-6

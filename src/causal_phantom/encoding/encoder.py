@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from causal_phantom.column_types import ColumnType
+from causal_phantom.core.column_types import ColumnType
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.limits import MOST_LEVELS, check_width
+from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.categorical import CategoricalCodec, is_nominal
 from causal_phantom.encoding.derived import Relation, find_relations
 from causal_phantom.encoding.layout import Encoded, Layout
 from causal_phantom.encoding.lookups import LookupCodec, find_joint_keys, find_lookups, with_joint_keys
 from causal_phantom.encoding.missingness import GapPatterns, find_gap_patterns
 from causal_phantom.encoding.numeric import NumericCodec
-from causal_phantom.errors import InputError
-from causal_phantom.limits import MOST_LEVELS, check_width
-from causal_phantom.schema import MIN_PEOPLE
 
 
 class TableEncoder(BaseModel):

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from causal_phantom.schema import MIN_PEOPLE
+from causal_phantom.core.small_cells import MIN_PEOPLE
 
 _MOST_DECIMALS = 6
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.categorical import CategoricalCodec, Level, as_level, take_levels
-from causal_phantom.schema import MIN_PEOPLE
 
 _MOST_RARE_KEYS = 0.25
 _MOST_GROWTH = 1.5

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.special import entr, ndtr, ndtri
 
+from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
-from causal_phantom.features import shared_range
-from causal_phantom.schema import MIN_PEOPLE
+from causal_phantom.stats.features import shared_range
 
 # The curve bends, or takes a heap, only where the data depart from it by this many standard errors.
 # Following every count would reproduce the cohort's sampling noise, which marks its members.

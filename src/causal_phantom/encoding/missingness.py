@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.sparse.csgraph import connected_components
 
-from causal_phantom.schema import MIN_PEOPLE
+from causal_phantom.core.small_cells import MIN_PEOPLE
 
 _TOGETHER = 0.8
 

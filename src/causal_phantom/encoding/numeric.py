@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
+from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
-from causal_phantom.schema import MIN_PEOPLE
 
 _SPIKE_SHARE = 0.03
 _SPIKE_RATIO = 2

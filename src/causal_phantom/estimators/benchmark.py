@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
-from causal_phantom.errors import PhantomError
+from causal_phantom.core.errors import PhantomError
+from causal_phantom.core.seeds import derive
+from causal_phantom.core.settings import Settings
+from causal_phantom.core.study import Study
 from causal_phantom.estimators.problem import Problem
 from causal_phantom.estimators.registry import ESTIMATORS, EstimatorName, run_estimator
-from causal_phantom.outcomes.world import Draw
-from causal_phantom.parallel import Job, run_jobs
-from causal_phantom.schema import Settings
-from causal_phantom.scoring import judge, leaderboard
-from causal_phantom.seeds import derive
-from causal_phantom.study import Study
+from causal_phantom.outcomes.potential_outcomes import SimulatedData
+from causal_phantom.runtime.parallel import Job, run_jobs
+from causal_phantom.scoring.scores import judge, leaderboard
 
 
 class EvaluationSettings(Settings):
@@ -46,7 +46,7 @@ class Trial(NamedTuple):
     share: float
     """Of the rows, in the sample-size sweep; otherwise 1."""
     estimators: list[str]
-    draw: Callable[[], Draw]
+    draw: Callable[[], SimulatedData]
     """Called only if the trial has no result yet."""
 
 
@@ -73,12 +73,14 @@ def run_trials(
 
 
 def _run_trial(
-    draw: Draw, study: Study, names: list[str], custom: dict[str, str], seed: int, labels: dict[str, object]
+    draw: SimulatedData, study: Study, names: list[str], custom: dict[str, str], seed: int, labels: dict[str, object]
 ) -> bytes:
     return score_estimators(draw, study, names, custom, seed).assign(**labels).to_parquet()
 
 
-def score_estimators(draw: Draw, study: Study, names: Iterable[str], custom: dict[str, str], seed: int) -> pd.DataFrame:
+def score_estimators(
+    draw: SimulatedData, study: Study, names: Iterable[str], custom: dict[str, str], seed: int
+) -> pd.DataFrame:
     problem = Problem(draw.patients, study.roles, study.arms, seed)  # the truth stays out of it
     rows = []
     for name in names:

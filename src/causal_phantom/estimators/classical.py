@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 from causal_phantom.estimators.problem import Problem
-from causal_phantom.scoring import Effect
+from causal_phantom.scoring.scores import Effect
 
 _Z = stats.norm.ppf(0.975)
 

@@ -12,7 +12,7 @@ from dowhy import CausalModel
 from sklearn.linear_model import LogisticRegression
 
 from causal_phantom.estimators.problem import Problem
-from causal_phantom.scoring import Effect
+from causal_phantom.scoring.scores import Effect
 
 # It announces each graph that it builds, in worker processes too, which conf/logging.yml does not reach.
 logging.getLogger("dowhy").setLevel(logging.ERROR)

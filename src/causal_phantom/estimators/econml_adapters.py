@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from causal_phantom.estimators.classical import with_interval
 from causal_phantom.estimators.problem import Problem
-from causal_phantom.scoring import Effect
+from causal_phantom.scoring.scores import Effect
 
 LEAST_PROPENSITY = 0.01
 FOREST_MODIFIERS = 8

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from causal_phantom.features import FeatureSpace
+from causal_phantom.core.roles import Roles
+from causal_phantom.core.study import arm_codes
 from causal_phantom.outcomes.scale import OutcomeScale
-from causal_phantom.schema import Roles
-from causal_phantom.study import arm_codes
+from causal_phantom.stats.features import FeatureSpace
 
 T = TypeVar("T")
 

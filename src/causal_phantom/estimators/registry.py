@@ -9,12 +9,12 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import AfterValidator
 
-from causal_phantom.errors import InputError, safe_reason
-from causal_phantom.estimates import as_table, effects_from_table
+from causal_phantom.core.errors import InputError, safe_reason
+from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.estimators.problem import Problem
-from causal_phantom.plugins import load_named
-from causal_phantom.schema import PATIENT_ID
-from causal_phantom.scoring import Effect
+from causal_phantom.runtime.plugins import load_named
+from causal_phantom.scoring.scores import Effect
+from causal_phantom.scoring.submissions import as_table, effects_from_table
 
 _EVERYONE = "Average effect in everyone"
 _PAIR = "Average effect in the arm and the control"

@@ -5,19 +5,19 @@ from functools import partial
 
 import pandas as pd
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.seeds import some_rows, stream
 from causal_phantom.estimators.benchmark import EvaluationSettings, Trial
 from causal_phantom.estimators.registry import PAPER_ESTIMATORS
+from causal_phantom.outcomes.potential_outcomes import SimulatedData
 from causal_phantom.outcomes.replicates import Replicator
 from causal_phantom.outcomes.scenario import Suite
-from causal_phantom.outcomes.world import Draw
-from causal_phantom.scoring import RELEASE
-from causal_phantom.seeds import some_rows, stream
+from causal_phantom.scoring.scores import RELEASE
 
 
 def plan_trials(
-    synthetic: Draw,
-    hybrid: Draw,
+    synthetic: SimulatedData,
+    hybrid: SimulatedData,
     replicator: Replicator,
     train: pd.DataFrame,
     suite: Suite,
@@ -46,7 +46,7 @@ def plan_trials(
             )
 
 
-def _subsample(draw: Draw, share: float, repeat: int, seed: int) -> Draw:
+def _subsample(draw: SimulatedData, share: float, repeat: int, seed: int) -> SimulatedData:
     count = len(draw.patients)
     rows = some_rows(count, max(int(share * count), 1), stream(seed, "sweep", share, repeat))
-    return Draw(*(table.iloc[rows].reset_index(drop=True) for table in draw))
+    return SimulatedData(*(table.iloc[rows].reset_index(drop=True) for table in draw))

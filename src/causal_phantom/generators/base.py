@@ -10,13 +10,14 @@ import pandas as pd
 from pydantic import BaseModel
 from safetensors.numpy import save
 
-from causal_phantom.conditions import holds
+from causal_phantom.core.conditions import holds
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import Roles
+from causal_phantom.core.seeds import secret_seed, stream
+from causal_phantom.core.settings import Settings
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.encoding.layout import Encoded
-from causal_phantom.errors import InputError
 from causal_phantom.generators.rules import InferredRules
-from causal_phantom.schema import Roles, Settings
-from causal_phantom.seeds import secret_seed, stream
 
 MODEL_FORMAT = 1
 _BATCH_ROWS = 8192

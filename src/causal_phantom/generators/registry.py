@@ -7,21 +7,21 @@ from typing import Any
 from pydantic import ConfigDict, ValidationError
 from safetensors import SafetensorError, safe_open
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.settings import Settings
 from causal_phantom.generators.base import MODEL_FORMAT, Generator, SavedGenerator
-from causal_phantom.plugins import load_class
-from causal_phantom.schema import Settings
+from causal_phantom.runtime.plugins import load_class
 
 GENERATORS = {
-    "adsgan": "causal_phantom.generators.adsgan:AdsGan",
-    "autoregressive": "causal_phantom.generators.autoregressive:Autoregressive",
-    "medgan": "causal_phantom.generators.medgan:MedGan",
-    "medbgan": "causal_phantom.generators.medbgan:MedBGan",
-    "wgan": "causal_phantom.generators.wgan:WGan",
-    "emr_wgan": "causal_phantom.generators.emr_wgan:EmrWGan",
-    "dpgan": "causal_phantom.generators.dpgan:DpGan",
-    "independent": "causal_phantom.generators.independent:Independent",
-    "smote": "causal_phantom.generators.smote:Smote",
+    "adsgan": "causal_phantom.generators.gans.adsgan:AdsGan",
+    "autoregressive": "causal_phantom.generators.likelihood.autoregressive:Autoregressive",
+    "medgan": "causal_phantom.generators.gans.medgan:MedGan",
+    "medbgan": "causal_phantom.generators.gans.medbgan:MedBGan",
+    "wgan": "causal_phantom.generators.gans.wgan:WGan",
+    "emr_wgan": "causal_phantom.generators.gans.emr_wgan:EmrWGan",
+    "dpgan": "causal_phantom.generators.gans.dpgan:DpGan",
+    "independent": "causal_phantom.generators.baselines.independent:Independent",
+    "smote": "causal_phantom.generators.baselines.smote:Smote",
 }
 
 

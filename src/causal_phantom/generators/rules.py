@@ -7,9 +7,10 @@ from pydantic import BaseModel
 from scipy import sparse
 from scipy.special import ndtri
 
+from causal_phantom.core.roles import Roles
+from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.encoding.layout import SCORE_LIMIT, Encoded, Layout
-from causal_phantom.schema import MIN_PEOPLE, Roles
 
 _SCREENING_ROWS = 20_000
 

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import BaseModel, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.special import expit
 
-from causal_phantom.errors import TrainingDivergedError
-from causal_phantom.progress import with_progress
-from causal_phantom.schema import Settings
+from causal_phantom.core.errors import TrainingDivergedError
+from causal_phantom.core.settings import Settings
+from causal_phantom.runtime.progress import with_progress
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -69,7 +69,7 @@ def cross_fit(
     import torch
     from torch.nn.functional import silu, softshrink
 
-    from causal_phantom.networks import is_check, seeded
+    from causal_phantom.runtime.torch_helpers import is_check, seeded
 
     count, width = features.shape
     centre = features.mean(0)

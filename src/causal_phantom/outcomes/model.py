@@ -7,12 +7,12 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy.special import expit, logit, softmax
 
-from causal_phantom.errors import InputError
-from causal_phantom.features import FeatureSpace, shared_range
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.study import Study
 from causal_phantom.outcomes.folds import CrossFit, Network, NetworkSettings, cross_fit
 from causal_phantom.outcomes.noise import Noise
 from causal_phantom.outcomes.scale import OutcomeScale
-from causal_phantom.study import Study
+from causal_phantom.stats.features import FeatureSpace, shared_range
 
 if TYPE_CHECKING:
     from torch import Tensor

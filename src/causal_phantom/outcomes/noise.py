@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
-from causal_phantom.features import shared_range
+from causal_phantom.stats.features import shared_range
 
 _SHARES = np.linspace(0, 1, 1001)
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import pandas as pd
 
+from causal_phantom.core.seeds import derive, some_rows, stream
 from causal_phantom.generators.base import Generator
+from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess, SimulatedData
 from causal_phantom.outcomes.scenario import Scenario
-from causal_phantom.outcomes.world import Draw, World
-from causal_phantom.seeds import derive, some_rows, stream
 
 
 @dataclass(frozen=True)
 class Replicator:
     generator: Generator[Any]
-    world: World
+    process: DataGeneratingProcess
     seed: int
 
     def patients(self, name: str, number: int, rows: int) -> pd.DataFrame:
@@ -23,17 +23,17 @@ class Replicator:
 
     def synthetic(
         self, name: str, scenario: Scenario, number: int, rows: int, patients: pd.DataFrame | None = None
-    ) -> Draw:
+    ) -> SimulatedData:
         patients = self.patients(name, number, rows) if patients is None else patients
-        return self.world.draw(patients, scenario, stream(self.seed, "synthetic", name, number))
+        return self.process.draw(patients, scenario, stream(self.seed, "synthetic", name, number))
 
-    def hybrid(self, real: pd.DataFrame, name: str, scenario: Scenario, number: int, rows: int) -> Draw:
+    def hybrid(self, real: pd.DataFrame, name: str, scenario: Scenario, number: int, rows: int) -> SimulatedData:
         """Real covariates, with the treatment always drawn afresh: keeping the observed one in every
         replicate would repeat its chance imbalances, which makes sound estimators look biased."""
         rng = stream(self.seed, "hybrid", name, number)
         redrawn = scenario.model_copy(update={"assignment": "model"})
-        return self.real_world.draw(real.iloc[some_rows(len(real), rows, rng)], redrawn, rng)
+        return self.real_process.draw(real.iloc[some_rows(len(real), rows, rng)], redrawn, rng)
 
     @property
-    def real_world(self) -> World:
-        return replace(self.world, propensity=self.world.model.propensity)
+    def real_process(self) -> DataGeneratingProcess:
+        return replace(self.process, propensity=self.process.model.propensity)

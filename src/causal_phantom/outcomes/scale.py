@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from causal_phantom.column_types import ColumnType
+from causal_phantom.core.column_types import ColumnType
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
-from causal_phantom.errors import InputError
-from causal_phantom.schema import MIN_PEOPLE
 
 _YES, _NO = {"yes", "y", "true", "t", "1"}, {"no", "n", "false", "f", "0"}
 

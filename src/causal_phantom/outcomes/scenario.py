@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, RootModel, model_validator
 
-from causal_phantom.errors import InputError
-from causal_phantom.schema import Settings
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.settings import Settings
 
 
 class Modifier(Settings):

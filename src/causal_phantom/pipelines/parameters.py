@@ -8,15 +8,15 @@ from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.cohort.definitions import Definitions
 from causal_phantom.cohort.settings import CohortSettings
 from causal_phantom.cohort.split import SplitSettings
+from causal_phantom.comparison.settings import CompareSettings, UseCases
+from causal_phantom.core.limits import MOST_RELEASED_ROWS
+from causal_phantom.core.settings import Settings
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.estimators.benchmark import EvaluationSettings
 from causal_phantom.generators.registry import GeneratorChoice
-from causal_phantom.limits import MOST_RELEASED_ROWS
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.outcomes.scenario import Scenario, Suite
-from causal_phantom.ranking.settings import CompareSettings, UseCases
-from causal_phantom.schema import Settings
-from causal_phantom.sources.events.layouts import Layouts
+from causal_phantom.sources.events.mappings import SourceMappings
 from causal_phantom.sources.settings import EventSettings, SimulatorSettings, TableSettings
 
 Source = Literal["simulator", "table", "omop", "synthea", "events"]
@@ -42,7 +42,7 @@ class Parameters(Settings):
     simulator: SimulatorSettings = SimulatorSettings()
     table: TableSettings = TableSettings()
     events: EventSettings = EventSettings()
-    mappings: Layouts
+    mappings: SourceMappings
     cohort: CohortSettings = CohortSettings()
     codes: Definitions
     deidentify: DeidentifySettings = DeidentifySettings()

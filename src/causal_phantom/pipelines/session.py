@@ -9,8 +9,8 @@ import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from causal_phantom.errors import InputError
-from causal_phantom.packaged import packaged_conf
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.packaged import packaged_conf
 
 
 def with_overrides(parameters: dict[str, Any], overrides: Iterable[str]) -> dict[str, Any]:

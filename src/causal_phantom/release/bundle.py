@@ -32,24 +32,24 @@ def write_bundle(
     """The gate sees every generated patient with all columns and the learned outcome. Any scenario can be
     computed from that and the truth file, so none can give away more. With `rng` as for the main tables,
     a default release is judged exactly as it is."""
-    world, generated, entries = replicator.world, [replicator.world.reference], {}
+    process, generated, entries = replicator.process, [replicator.process.reference], {}
     for name, scenario in scenarios.items():
         for number in range(1, replicates + 1):
             generated.append(replicator.patients(name, number, rows))
             draw = replicator.synthetic(name, scenario, number, rows, generated[-1])
-            write_draw(draw, world.study, folder / SCENARIOS / name / str(number))
-        adjustment_set = world.study.roles.covariates(draw.patients.columns)
+            write_draw(draw, process.study, folder / SCENARIOS / name / str(number))
+        adjustment_set = process.study.roles.covariates(draw.patients.columns)
         entries[name] = ScenarioEntry(
             settings=scenario.model_dump(mode="json"), adjustment_set=adjustment_set, replicates=replicates
         )
     (folder / "contents.json").write_text(Contents(main=main, scenarios=entries).model_dump_json(), encoding="utf-8")
 
     everyone = pd.concat(generated, ignore_index=True)
-    judged = world.draw(everyone, Scenario(), rng)
+    judged = process.draw(everyone, Scenario(), rng)
     judged.patients.to_parquet(folder / "judged.parquet")
     judged.truth.filter(regex="^mu_").to_parquet(folder / "truth file.parquet")
     if any(scenario.modifiers == "learned" for scenario in (main, *scenarios.values())):
-        world.draw(everyone, _MODIFIED, rng).truth.filter(regex="^mu_").to_parquet(
+        process.draw(everyone, _MODIFIED, rng).truth.filter(regex="^mu_").to_parquet(
             folder / "truth file with modifiers.parquet"
         )
 

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal_phantom.errors import InputError
-from causal_phantom.estimates import as_table, effects_from_table
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import PATIENT_ID
+from causal_phantom.core.study import arm_codes
 from causal_phantom.release.manifest import FORMAT_VERSION, MANIFEST, Manifest, checksum
-from causal_phantom.schema import PATIENT_ID
-from causal_phantom.scoring import RELEASE, judge, leaderboard, true_effects
+from causal_phantom.scoring.scores import RELEASE, judge, leaderboard, true_effects
+from causal_phantom.scoring.submissions import as_table, effects_from_table
 from causal_phantom.sources.files import read_table
-from causal_phantom.study import arm_codes
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
-from causal_phantom.study import Study
+from causal_phantom.core.study import Study
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

@@ -9,22 +9,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from causal_phantom.errors import InputError
-from causal_phantom.outcomes.world import Draw
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.spreadsheets import write_csv
+from causal_phantom.core.study import Study
+from causal_phantom.outcomes.potential_outcomes import SimulatedData
 from causal_phantom.release.manifest import MANIFEST, Manifest, checksum
-from causal_phantom.scoring import true_effects
-from causal_phantom.spreadsheets import write_csv
-from causal_phantom.study import Study
+from causal_phantom.scoring.scores import true_effects
 
 SCENARIOS = "scenarios"
 _UNFINISHED = ".unfinished-"
 
 
-def effects_of(draw: Draw, study: Study) -> pd.DataFrame:
+def effects_of(draw: SimulatedData, study: Study) -> pd.DataFrame:
     return true_effects(draw.truth, study.arm_codes(draw.patients), study.arms)
 
 
-def write_draw(draw: Draw, study: Study, folder: Path) -> None:
+def write_draw(draw: SimulatedData, study: Study, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in draw._asdict().items():
         _write_parquet(table, f"Synthetic patients. {study.source_note}".strip(), folder / f"{name}.parquet")
@@ -45,7 +45,7 @@ def refuse_existing(release: Path) -> None:
 def publish(
     release: Path,
     staging: Path,
-    draw: Draw,
+    draw: SimulatedData,
     study: Study,
     scenarios: Path,
     documents: Mapping[str, str],

@@ -13,9 +13,9 @@ from causal_phantom.audit.fidelity.resemblance import Gap
 from causal_phantom.audit.fidelity.shapes import Correlations, Violin
 from causal_phantom.audit.privacy.membership import Attack
 from causal_phantom.audit.settings import Limits
-from causal_phantom.audit.statistics import Estimate
-from causal_phantom.disclosure_control import is_few, public_share
+from causal_phantom.core.small_cells import is_few, public_share
 from causal_phantom.reports.figures import LIMIT, NEUTRAL, REAL, SYNTHETIC, WIDTH, chart, figure, short
+from causal_phantom.stats.intervals import Estimate
 
 _KEY = [Patch(color=REAL, label="Real"), Patch(color=SYNTHETIC, label="Synthetic")]
 

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from causal_phantom.core.small_cells import MIN_PEOPLE
+from causal_phantom.core.study import Study
 from causal_phantom.reports.rendering import render
-from causal_phantom.schema import MIN_PEOPLE
-from causal_phantom.study import Study
 
 
 def cohort_page(study: Study, sizes: pd.Series, baseline: pd.DataFrame) -> str:

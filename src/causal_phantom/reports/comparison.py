@@ -6,14 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 import yaml
 
-from causal_phantom.ranking.ranks import Standing, mean_ranks, mean_seconds, passes_gate, values_of
-from causal_phantom.ranking.results import Comparison
+from causal_phantom.comparison.ranks import Standing, mean_ranks, mean_seconds, passes_gate, values_of
+from causal_phantom.comparison.results import GeneratorComparison
+from causal_phantom.core.study import Study
 from causal_phantom.reports import comparison_charts
 from causal_phantom.reports.rendering import render
-from causal_phantom.study import Study
 
 
-def _charts(comparison: Comparison) -> dict[str, str]:
+def _charts(comparison: GeneratorComparison) -> dict[str, str]:
     ranks, notes = mean_ranks(comparison), comparison.metrics
     kinds = np.array([notes[name].kind for name in ranks])
     # TRTS is reported, but the paper never counts it.
@@ -32,7 +32,10 @@ def _charts(comparison: Comparison) -> dict[str, str]:
 
 
 def comparison_page(
-    comparison: Comparison, standings: Mapping[str, Standing], given: Mapping[str, Mapping[str, float]], study: Study
+    comparison: GeneratorComparison,
+    standings: Mapping[str, Standing],
+    given: Mapping[str, Mapping[str, float]],
+    study: Study,
 ) -> str:
     candidates = comparison.candidates
     failures = Counter((its.entrant, "A run failed", its.failure) for its in candidates if its.failure)

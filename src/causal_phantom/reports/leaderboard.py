@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from causal_phantom.core.study import Study
 from causal_phantom.estimators.registry import ESTIMATORS
 from causal_phantom.estimators.transfer import transfer
 from causal_phantom.reports import leaderboard_charts
 from causal_phantom.reports.rendering import render
-from causal_phantom.scoring import RELEASE
-from causal_phantom.study import Study
+from causal_phantom.scoring.scores import RELEASE
 
 
 def leaderboard_page(judged: pd.DataFrame, board: pd.DataFrame, study: Study, comparable: list[str]) -> str:

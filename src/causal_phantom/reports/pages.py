@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from causal_phantom.audit.results import Audit
+from causal_phantom.core.study import Study
 from causal_phantom.generators.base import Guarantee
 from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.reports import audit_charts, truth_charts
 from causal_phantom.reports.rendering import render
-from causal_phantom.study import Study
 
 
 def _audit_charts(audit: Audit) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from causal_phantom.disclosure_control import is_few, public_count, public_share
+from causal_phantom.core.small_cells import is_few, public_count, public_share
 
 
 def _markdown_text(value: object) -> str:

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from causal_phantom.errors import InputError
-from causal_phantom.packaged import packaged_conf
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.packaged import packaged_conf
 
 SOURCES = ("demo", "table", "omop", "synthea", "events")
 _HERE = Path(__file__).parent

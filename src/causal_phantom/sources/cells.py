@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
 
 # "None" is not here: it is a common name for the control arm.
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "?", "-"}

@@ -11,8 +11,8 @@ from typing import NamedTuple, TextIO
 import fsspec
 import pandas as pd
 
-from causal_phantom.errors import InputError
-from causal_phantom.limits import check_width
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.limits import check_width
 
 DELIMITED = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz")
 NOT_UTF8 = "'{}' is not UTF-8 text. Save it as 'CSV UTF-8'."

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from causal_phantom.errors import InputError
-from causal_phantom.limits import check_width
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.limits import check_width
 from causal_phantom.sources.cells import typed_column
 from causal_phantom.sources.delimited import DELIMITED, NOT_UTF8, read_delimited, under_header
 from causal_phantom.sources.statistical import EXCEL, STATISTICAL, read_sheet, read_statistical

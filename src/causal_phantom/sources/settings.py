@@ -5,7 +5,8 @@ from zoneinfo import available_timezones
 
 from pydantic import Field, PositiveInt, SecretStr, field_validator
 
-from causal_phantom.schema import Roles, Settings
+from causal_phantom.core.roles import Roles
+from causal_phantom.core.settings import Settings
 
 
 class TableSettings(Settings):

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.study import SIMULATED
 from causal_phantom.sources.files import find_tables, read_table
 from causal_phantom.sources.settings import EventSettings, TableSettings
-from causal_phantom.study import SIMULATED
 
 PATIENT_TABLE = "one row per patient"
 _SIMULATED = "SIMULATED.md"

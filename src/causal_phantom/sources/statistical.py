@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
 from causal_phantom.sources.delimited import SNIFFED_ROWS, header_row
 
 EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from causal_phantom.audit.fidelity.resemblance import SAMPLE_ROWS
 from causal_phantom.audit.fidelity.shapes import describable
 from causal_phantom.audit.tables import Tables
-from causal_phantom.features import FeatureSpace
-from causal_phantom.study import Study
+from causal_phantom.core.study import Study
+from causal_phantom.stats.features import FeatureSpace
 
 _SPREAD = [0.1, 0.25, 0.5, 0.75, 0.9]
 

@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from causal_phantom.audit.boosting import telling_apart
 from causal_phantom.audit.privacy.matches import row_keys
-from causal_phantom.audit.statistics import Estimate
 from causal_phantom.audit.tables import Tables
-from causal_phantom.distances import wasserstein
+from causal_phantom.stats.boosting import telling_apart
+from causal_phantom.stats.intervals import Estimate
+from causal_phantom.stats.neighbours import wasserstein
 
 _TRANSPORT_ROWS = 2000
 _DETECTION_ROWS = 10_000

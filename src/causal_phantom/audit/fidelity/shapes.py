@@ -6,9 +6,9 @@ from scipy.special import ndtri
 
 from causal_phantom.audit.fidelity.resemblance import SAMPLE_ROWS, Gap
 from causal_phantom.audit.tables import Tables
+from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
-from causal_phantom.schema import MIN_PEOPLE
 
 _MOST_DRAWN_FEATURES = 60
 _MOST_VIOLINS = 36

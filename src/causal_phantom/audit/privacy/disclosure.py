@@ -10,12 +10,12 @@ from pydantic import BaseModel
 from scipy.special import entr
 
 from causal_phantom.audit.privacy.matches import count_among, row_keys
-from causal_phantom.audit.statistics import Comparison
 from causal_phantom.audit.tables import Tables
+from causal_phantom.core.roles import find_column
 from causal_phantom.deidentify.decision import words
-from causal_phantom.distances import nearest
-from causal_phantom.features import FeatureSpace
-from causal_phantom.schema import find_column
+from causal_phantom.stats.features import FeatureSpace
+from causal_phantom.stats.intervals import TrainVersusHoldout
+from causal_phantom.stats.neighbours import nearest
 
 _DEMOGRAPHIC = {"age", "sex", "gender", "race", "ethnicity", "zip", "marital", "birthplace"}
 _DIAGNOSES = 7
@@ -28,7 +28,7 @@ _AGE_BANDS = (lambda age: age, lambda age: age // 10, lambda age: age // 30, lam
 
 class Disclosure(BaseModel):
     quasi_identifiers: list[str]
-    risk: Comparison
+    risk: TrainVersusHoldout
     population_risk: float | None = None
 
 
@@ -64,9 +64,9 @@ class Guesses(NamedTuple):
     """Each column's share of the entropy."""
 
 
-def attribute_inference(tables: Tables, known: list[str]) -> Comparison:
+def attribute_inference(tables: Tables, known: list[str]) -> TrainVersusHoldout:
     """The entropy-weighted share of right guesses."""
-    return Comparison.of_means(*(found.right @ found.weights for found in guess_attributes(tables, known)))
+    return TrainVersusHoldout.of_means(*(found.right @ found.weights for found in guess_attributes(tables, known)))
 
 
 def guess_attributes(tables: Tables, known: list[str]) -> Iterator[Guesses]:
@@ -121,7 +121,7 @@ def identity_disclosure(tables: Tables, known: list[str], population: pd.DataFra
     )
     sharing = np.array([np.concatenate([count_among(half, half) for half in np.split(real, 2)]) for real in real_keys])
     risks = (taught / sharing).max(0)
-    result = Disclosure(quasi_identifiers=known, risk=Comparison.of_means(risks[:size], risks[size:]))
+    result = Disclosure(quasi_identifiers=known, risk=TrainVersusHoldout.of_means(risks[:size], risks[size:]))
     if population is not None:
         everyone = population[[find_column(name, population.columns) for name in known]].set_axis(known, axis=1)
         outside = keys(tables.space.mixed(everyone.reindex(columns=columns))[:, positions])

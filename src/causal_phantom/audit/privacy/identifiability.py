@@ -3,20 +3,20 @@
 import numpy as np
 from pydantic import BaseModel
 
-from causal_phantom.audit.statistics import Comparison, Estimate
 from causal_phantom.audit.tables import Tables
-from causal_phantom.distances import nearest
-from causal_phantom.features import entropy_weights
-from causal_phantom.generators.smote import Smote
+from causal_phantom.generators.baselines.smote import Smote
+from causal_phantom.stats.features import entropy_weights
+from causal_phantom.stats.intervals import Estimate, TrainVersusHoldout
+from causal_phantom.stats.neighbours import nearest
 
 _WEIGHT_ROWS = 20_000
 _YARDSTICK_ROWS = 3000
 
 
 class Identifiability(BaseModel):
-    pooled: Comparison
+    pooled: TrainVersusHoldout
     """Each person's nearest real neighbour is sought in both sets, so that their sizes do not matter."""
-    paper: Comparison
+    paper: TrainVersusHoldout
     """The nearest real neighbour is sought in the training rows, for the holdout too."""
 
 
@@ -41,7 +41,7 @@ def identifiability(tables: Tables) -> Identifiability:
         to_synthetic, to_train = _gap(people, synthetic), _gap(people, train, real is train)
         paper.append(to_synthetic < to_train)
         pooled.append(to_synthetic < np.minimum(to_train, _gap(people, holdout, real is holdout)))
-    return Identifiability(pooled=Comparison.of_shares(*pooled), paper=Comparison.of_shares(*paper))
+    return Identifiability(pooled=TrainVersusHoldout.of_shares(*pooled), paper=TrainVersusHoldout.of_shares(*paper))
 
 
 def yardsticks(tables: Tables, rng: np.random.Generator) -> dict[str, Estimate]:
@@ -54,7 +54,7 @@ def yardsticks(tables: Tables, rng: np.random.Generator) -> dict[str, Estimate]:
     return {name: Estimate.of_share(_gap(points, rows * weights) < radii) for name, rows in made.items()}
 
 
-def adversarial_accuracy(tables: Tables) -> Comparison:
+def adversarial_accuracy(tables: Tables) -> TrainVersusHoldout:
     """The share of rows, real and synthetic, that lie at least as near the other set as their own.
     It is one minus NNAA's accuracy, so the excess over the holdout is the NNAA risk."""
     size = min(tables.equal_size, len(tables.synthetic), _YARDSTICK_ROWS)
@@ -62,7 +62,7 @@ def adversarial_accuracy(tables: Tables) -> Comparison:
         tables.space.unit(table[:size]) for table in (tables.train, tables.holdout, tables.synthetic)
     )
     own = _gap(synthetic, synthetic, within=True)
-    return Comparison.of_shares(
+    return TrainVersusHoldout.of_shares(
         *(
             np.r_[_gap(real, synthetic) <= _gap(real, real, within=True), _gap(synthetic, real) <= own]
             for real in (train, holdout)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from causal_phantom.audit.statistics import Comparison
 from causal_phantom.audit.tables import Tables
-from causal_phantom.seeds import some_rows
+from causal_phantom.core.seeds import some_rows
+from causal_phantom.stats.intervals import TrainVersusHoldout
 
 _PREDICATE_SETS = 60
 _PREDICATES_EACH = 50
@@ -15,7 +15,7 @@ _PREDICATES_EACH = 50
 class SinglingOut(BaseModel):
     attempted: int
     completed: int
-    isolated: Comparison
+    isolated: TrainVersusHoldout
 
 
 def row_keys(matrix: np.ndarray) -> np.ndarray:
@@ -28,11 +28,11 @@ def count_among(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
     return pd.Series(among).value_counts(sort=False).reindex(keys, fill_value=0).to_numpy()
 
 
-def exact_copies(tables: Tables, ignored: str | None) -> Comparison:
+def exact_copies(tables: Tables, ignored: str | None) -> TrainVersusHoldout:
     """The share of people whose row is in the synthetic table. A fresh outcome (`ignored`) hides no copy."""
     columns = [position for position, name in enumerate(tables.space.columns) if name != ignored]
     train, holdout, synthetic = (row_keys(matrix[:, columns]) for matrix in tables.mixed)
-    return Comparison.of_shares(count_among(train, synthetic) > 0, count_among(holdout, synthetic) > 0)
+    return TrainVersusHoldout.of_shares(count_among(train, synthetic) > 0, count_among(holdout, synthetic) > 0)
 
 
 def singling_out(tables: Tables, rng: np.random.Generator) -> SinglingOut:
@@ -49,5 +49,7 @@ def singling_out(tables: Tables, rng: np.random.Generator) -> SinglingOut:
     if not len(hits[0]):
         raise ArithmeticError("no synthetic row is unique, so no predicate could be built")
     return SinglingOut(
-        attempted=_PREDICATE_SETS * _PREDICATES_EACH, completed=len(hits[0]), isolated=Comparison.of_shares(*hits)
+        attempted=_PREDICATE_SETS * _PREDICATES_EACH,
+        completed=len(hits[0]),
+        isolated=TrainVersusHoldout.of_shares(*hits),
     )

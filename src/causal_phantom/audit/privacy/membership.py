@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.special import logsumexp
 
-from causal_phantom.audit.boosting import telling_apart
-from causal_phantom.audit.statistics import Comparison, Estimate
 from causal_phantom.audit.tables import Tables
-from causal_phantom.distances import nearest
+from causal_phantom.stats.boosting import telling_apart
+from causal_phantom.stats.intervals import Estimate, TrainVersusHoldout
+from causal_phantom.stats.neighbours import nearest
 
 _KERNEL_NEIGHBOURS = 200
 _MOST_REFERENCE_ROWS = 5000
@@ -19,7 +19,7 @@ _TINY = 1e-6
 class Attack(BaseModel):
     name: str
     auc: Estimate
-    found: Comparison
+    found: TrainVersusHoldout
     """The share of members, and of the holdout, above the threshold for 1% false positives."""
     unusual_auc: Estimate | None = None
     """Among the 5% of people furthest from anyone else. Reported, not gated."""
@@ -31,7 +31,7 @@ def judge_attack(name: str, scores: np.ndarray, member: np.ndarray, unusual: np.
     either_way = []
     for signed in (scores, -scores):
         above = signed > np.quantile(signed[~member], 0.99, method="higher")
-        either_way.append(Comparison.of_shares(above[member], above[~member]))
+        either_way.append(TrainVersusHoldout.of_shares(above[member], above[~member]))
     attack = Attack(
         name=name,
         auc=Estimate.of_auc(scores[member], scores[~member]),

@@ -4,12 +4,12 @@ attacker can rebuild that model, and members' real outcomes may lie suspiciously
 import numpy as np
 import pandas as pd
 
-from causal_phantom.audit.boosting import boosted
 from causal_phantom.audit.privacy.membership import Attack, judge_attack
 from causal_phantom.audit.tables import Tables
-from causal_phantom.features import FeatureSpace
+from causal_phantom.core.study import Study
 from causal_phantom.outcomes.scale import OutcomeScale
-from causal_phantom.study import Study
+from causal_phantom.stats.boosting import boosted
+from causal_phantom.stats.features import FeatureSpace
 
 _MOST_ROWS = 50_000
 

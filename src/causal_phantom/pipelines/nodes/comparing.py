@@ -5,17 +5,17 @@ import logging
 import pandas as pd
 
 from causal_phantom.audit.settings import AuditSettings
-from causal_phantom.errors import InputError, PhantomError
+from causal_phantom.comparison.procedure import run_comparison
+from causal_phantom.comparison.ranks import ranking_table, standings
+from causal_phantom.comparison.results import GeneratorComparison
+from causal_phantom.comparison.settings import CompareSettings, UseCases
+from causal_phantom.comparison.task import Task
+from causal_phantom.core.errors import InputError, PhantomError
+from causal_phantom.core.seeds import derive
+from causal_phantom.core.spreadsheets import write_csv
+from causal_phantom.core.study import Study
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.pipelines.runs.record import Run
-from causal_phantom.ranking.contest import run_contest
-from causal_phantom.ranking.ranks import ranking_table, standings
-from causal_phantom.ranking.results import Comparison
-from causal_phantom.ranking.settings import CompareSettings, UseCases
-from causal_phantom.ranking.task import Task
-from causal_phantom.seeds import derive
-from causal_phantom.spreadsheets import write_csv
-from causal_phantom.study import Study
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def compare_generators(
     audit: AuditSettings,
     network: NetworkSettings,
     run: Run,
-) -> Comparison:
+) -> GeneratorComparison:
     if settings.files and run.settings["seed"] is None and run.versions["train"] == run.id:
         raise InputError(
             "compare.files must have been made from private/comparison_rows.parquet of an earlier comparison. Set "
@@ -36,7 +36,7 @@ def compare_generators(
     task = Task.divide(train, study, settings, audit, network, derive(run.seed, "compare"))
     task.train.to_parquet(run.private / "comparison_rows.parquet")
     logger.info("Comparing generators on %s rows, with %s as the label.", f"{len(task.train):,}", task.label_note)
-    comparison = run_contest(task, run.home / "candidates", run.seed)
+    comparison = run_comparison(task, run.home / "candidates", run.seed)
     failed = {candidate.entrant: candidate.failure for candidate in comparison.candidates if candidate.failure}
     for entrant, failure in failed.items():
         logger.warning("  A run of %s failed: %s.", entrant, failure)
@@ -45,7 +45,9 @@ def compare_generators(
     return comparison
 
 
-def rank_generators(comparison: Comparison, study: Study, use_cases: UseCases, run: Run) -> tuple[pd.DataFrame, str]:
+def rank_generators(
+    comparison: GeneratorComparison, study: Study, use_cases: UseCases, run: Run
+) -> tuple[pd.DataFrame, str]:
     from causal_phantom.reports.comparison import comparison_page
 
     weights = use_cases.checked(list(comparison.metrics))

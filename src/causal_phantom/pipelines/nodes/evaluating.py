@@ -5,19 +5,19 @@ from typing import Any
 
 import pandas as pd
 
+from causal_phantom.core.seeds import derive
+from causal_phantom.core.spreadsheets import write_csv
+from causal_phantom.core.study import Study
 from causal_phantom.estimators.benchmark import EvaluationSettings, ranked, run_trials
 from causal_phantom.estimators.trials import plan_trials
 from causal_phantom.generators.base import Generator
 from causal_phantom.outcomes.folds import Network
 from causal_phantom.outcomes.model import OutcomeModel
+from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess, SimulatedData
 from causal_phantom.outcomes.replicates import Replicator
 from causal_phantom.outcomes.scenario import Scenario, Suite
-from causal_phantom.outcomes.world import Draw, World
 from causal_phantom.pipelines.runs.record import Run
-from causal_phantom.scoring import RELEASE
-from causal_phantom.seeds import derive
-from causal_phantom.spreadsheets import write_csv
-from causal_phantom.study import Study
+from causal_phantom.scoring.scores import RELEASE
 
 logger = logging.getLogger(__name__)
 
@@ -38,8 +38,8 @@ def estimate_effects(
     run: Run,
 ) -> pd.DataFrame:
     seed = derive(run.seed, "evaluation")
-    replicator = Replicator(generator, World(study, model, assignment, generated), seed)
-    draws = Draw(synthetic_patients, synthetic_truth), Draw(hybrid_patients, hybrid_truth)
+    replicator = Replicator(generator, DataGeneratingProcess(study, model, assignment, generated), seed)
+    draws = SimulatedData(synthetic_patients, synthetic_truth), SimulatedData(hybrid_patients, hybrid_truth)
     trials = list(plan_trials(*draws, replicator, train, suite, settings, seed))
     logger.info("Running the estimators on %d data sets.", len(trials))
     return run_trials(trials, study, settings, seed, run.home / "trials")

@@ -7,22 +7,22 @@ from typing import Any
 
 import pandas as pd
 
-from causal_phantom.conditions import rules_that_hold
+from causal_phantom.core.conditions import rules_that_hold
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.limits import MOST_RELEASED_ROWS
+from causal_phantom.core.seeds import derive, stream
+from causal_phantom.core.study import Study
 from causal_phantom.encoding.encoder import TableEncoder
-from causal_phantom.errors import InputError
 from causal_phantom.generators.base import Generator
 from causal_phantom.generators.registry import GeneratorChoice
-from causal_phantom.limits import MOST_RELEASED_ROWS
 from causal_phantom.outcomes.folds import Network, NetworkSettings
 from causal_phantom.outcomes.model import OutcomeModel, fit_outcome_model, fit_propensity
+from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
 from causal_phantom.outcomes.replicates import Replicator
 from causal_phantom.outcomes.scenario import Scenario, Suite
-from causal_phantom.outcomes.world import World
 from causal_phantom.pipelines.parameters import ReleaseSettings
 from causal_phantom.pipelines.runs.record import Run
 from causal_phantom.release.bundle import write_bundle
-from causal_phantom.seeds import derive, stream
-from causal_phantom.study import Study
 
 logger = logging.getLogger(__name__)
 
@@ -70,13 +70,17 @@ def fit_assignment(
 def draw_synthetic(
     patients: pd.DataFrame, study: Study, model: OutcomeModel, assignment: Network, scenario: Scenario, run: Run
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return World(study, model, assignment, patients).draw(patients, scenario, stream(run.seed, "synthetic"))
+    return DataGeneratingProcess(study, model, assignment, patients).draw(
+        patients, scenario, stream(run.seed, "synthetic")
+    )
 
 
 def draw_hybrid(
     train: pd.DataFrame, patients: pd.DataFrame, study: Study, model: OutcomeModel, scenario: Scenario, run: Run
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return World(study, model, model.propensity, patients).draw(train, scenario, stream(run.seed, "hybrid"))
+    return DataGeneratingProcess(study, model, model.propensity, patients).draw(
+        train, scenario, stream(run.seed, "hybrid")
+    )
 
 
 def draw_replicates(
@@ -97,6 +101,8 @@ def draw_replicates(
             f"The release would hold {total:,} rows; the limit is {MOST_RELEASED_ROWS:,}. Lower "
             "release.replicates or release.replicate_rows."
         )
-    replicator = Replicator(generator, World(study, model, assignment, patients), derive(run.seed, "released"))
+    replicator = Replicator(
+        generator, DataGeneratingProcess(study, model, assignment, patients), derive(run.seed, "released")
+    )
     main = stream(run.seed, "synthetic")
     return lambda folder: write_bundle(folder, replicator, scenario, main, scenarios, settings.replicates, rows)

@@ -7,12 +7,12 @@ from collections import defaultdict
 import pandas as pd
 
 from causal_phantom.cohort.split import SplitSettings, split_cohort
+from causal_phantom.core.seeds import stream
+from causal_phantom.core.spreadsheets import write_csv
+from causal_phantom.core.study import Decision, Study
 from causal_phantom.deidentify.patients import deidentify_patients
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.pipelines.runs.record import Run
-from causal_phantom.seeds import stream
-from causal_phantom.spreadsheets import write_csv
-from causal_phantom.study import Decision, Study
 
 logger = logging.getLogger(__name__)
 

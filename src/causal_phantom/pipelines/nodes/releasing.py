@@ -10,22 +10,22 @@ from causal_phantom.audit.attempts import count_attempt
 from causal_phantom.audit.results import Audit
 from causal_phantom.audit.run import run_audit
 from causal_phantom.audit.settings import AuditSettings
-from causal_phantom.errors import ReleaseBlockedError
+from causal_phantom.core.errors import ReleaseBlockedError
+from causal_phantom.core.seeds import derive
+from causal_phantom.core.spreadsheets import write_csv
+from causal_phantom.core.study import Study
 from causal_phantom.estimators.classical import crude
 from causal_phantom.estimators.problem import Problem
 from causal_phantom.generators.base import Generator
 from causal_phantom.outcomes.model import OutcomeModel
-from causal_phantom.outcomes.world import Draw
+from causal_phantom.outcomes.potential_outcomes import SimulatedData
 from causal_phantom.pipelines.parameters import Parameters
 from causal_phantom.pipelines.runs.record import Run
-from causal_phantom.progress import working
 from causal_phantom.release.bundle import read_contents, read_judged
 from causal_phantom.release.manifest import Manifest, describe_release
 from causal_phantom.release.writer import SCENARIOS, effects_of, publish
-from causal_phantom.seeds import derive
+from causal_phantom.runtime.progress import working
 from causal_phantom.sources.snapshot import mark_simulated
-from causal_phantom.spreadsheets import write_csv
-from causal_phantom.study import Study
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def write_reports(
     """Fills private/, whatever the verdict, and returns the two reports and the datasheet."""
     from causal_phantom.reports.pages import Evidence
 
-    effects, contents = effects_of(Draw(patients, truth), study), read_contents(bundle)
+    effects, contents = effects_of(SimulatedData(patients, truth), study), read_contents(bundle)
     problem = Problem(patients, study.roles, study.arms)
     evidence = Evidence(
         audit=audit,
@@ -99,7 +99,9 @@ def release(
     manifest = describe_release(
         patients, study, read_contents(bundle).scenarios, Parameters.parse(run.settings).public()
     )
-    manifest = publish(folder, run.private, Draw(patients, truth), study, bundle / SCENARIOS, documents, manifest)
+    manifest = publish(
+        folder, run.private, SimulatedData(patients, truth), study, bundle / SCENARIOS, documents, manifest
+    )
     logger.info("%s", f"Verdict: pass. {study.source_note}".strip())
     logger.info("Release: %s", folder)
     logger.info("Report:  %s", folder / "report.html")

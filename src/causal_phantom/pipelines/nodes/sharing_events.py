@@ -8,17 +8,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from causal_phantom.core.seeds import stream
+from causal_phantom.core.study import SIMULATED
 from causal_phantom.deidentify.events import deidentify_events
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.pipelines.nodes.preparing import log_decisions
 from causal_phantom.pipelines.parameters import Source
 from causal_phantom.pipelines.runs.record import Run
 from causal_phantom.reports.rendering import render
-from causal_phantom.seeds import stream
 from causal_phantom.sources.settings import EventSettings, SimulatorSettings
 from causal_phantom.sources.simulator.claims import simulate_claims
 from causal_phantom.sources.snapshot import user_events, write_tables
-from causal_phantom.study import SIMULATED
 
 logger = logging.getLogger(__name__)
 

@@ -11,27 +11,27 @@ from causal_phantom.cohort.baseline import baseline_table
 from causal_phantom.cohort.definitions import Definitions
 from causal_phantom.cohort.from_table import cohort_from_table
 from causal_phantom.cohort.settings import CohortSettings, Protocol
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import PATIENT_ID, find_column
+from causal_phantom.core.spreadsheets import write_csv
+from causal_phantom.core.study import SIMULATED, Decision, Study, arm_labels
 from causal_phantom.deidentify.decision import account, groups_of
 from causal_phantom.deidentify.opt_out import read_opt_outs, remove_opt_outs
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.errors import InputError
 from causal_phantom.pipelines.parameters import Source
 from causal_phantom.pipelines.runs.record import Run
-from causal_phantom.progress import working
-from causal_phantom.schema import PATIENT_ID, find_column
+from causal_phantom.runtime.progress import working
 from causal_phantom.sources import snapshot
-from causal_phantom.sources.events.layouts import Layout, Layouts
+from causal_phantom.sources.events.mappings import SourceMapping, SourceMappings
 from causal_phantom.sources.settings import EventSettings, Login, SimulatorSettings, TableSettings
 from causal_phantom.sources.simulator.claims import simulate_claims
 from causal_phantom.sources.simulator.prescribing import DRUGS
-from causal_phantom.spreadsheets import write_csv
-from causal_phantom.study import SIMULATED, Decision, Study, arm_labels
 
 logger = logging.getLogger(__name__)
 
 
-def _layout(source: Source, events: EventSettings, layouts: Layouts) -> Layout:
-    return layouts.named({"events": events.mapping, "simulator": "plain"}.get(source, source))
+def _layout(source: Source, events: EventSettings, mappings: SourceMappings) -> SourceMapping:
+    return mappings.named({"events": events.mapping, "simulator": "plain"}.get(source, source))
 
 
 def read_source(
@@ -39,7 +39,7 @@ def read_source(
     simulator: SimulatorSettings,
     table: TableSettings,
     events: EventSettings,
-    layouts: Layouts,
+    mappings: SourceMappings,
     run: Run,
 ) -> Callable[[Path], None]:
     if source == "simulator":
@@ -53,7 +53,7 @@ def read_source(
         return lambda folder: None  # the tables stay in the warehouse
     from causal_phantom.sources.events.staging import stage_files
 
-    return partial(stage_files, events, _layout(source, events, layouts))
+    return partial(stage_files, events, _layout(source, events, mappings))
 
 
 def build_cohort(
@@ -61,7 +61,7 @@ def build_cohort(
     source: Source,
     table: TableSettings,
     events: EventSettings,
-    layouts: Layouts,
+    mappings: SourceMappings,
     login: Callable[[str], Login | None],
     settings: CohortSettings,
     definitions: Definitions,
@@ -89,7 +89,7 @@ def build_cohort(
             open_engine(events, folder if in_files else None, partial(login, events.credentials)) as engine,
             working("Querying"),
         ):
-            model = open_events(engine, _layout(source, events, layouts), events.time_zone)
+            model = open_events(engine, _layout(source, events, mappings), events.time_zone)
             patients = model.patients.drop("born", "death_date").distinct()
             opted_out, decisions = _opt_outs(lambda: engine.frame(patients), PATIENT_ID, hiding)
             cohort, study = cohort_from_events(model, protocol, opted_out)

@@ -5,10 +5,10 @@ from pathlib import Path
 from kedro.pipeline import Pipeline
 
 from causal_phantom.audit.measuring import load_metrics
-from causal_phantom.errors import InputError
+from causal_phantom.comparison.metrics.registry import METRICS
+from causal_phantom.core.errors import InputError
 from causal_phantom.estimators.registry import load_custom
 from causal_phantom.pipelines.parameters import Parameters
-from causal_phantom.ranking.metrics.registry import METRICS
 
 
 def check_early(parameters: Parameters, pipeline: Pipeline) -> None:

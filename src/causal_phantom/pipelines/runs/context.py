@@ -7,7 +7,7 @@ from kedro.framework.project import pipelines
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
 from causal_phantom.pipelines.parameters import Parameters
 
 

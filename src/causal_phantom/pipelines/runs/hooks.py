@@ -13,7 +13,7 @@ from kedro.io import DatasetError
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
-from causal_phantom.errors import InputError, PhantomError, ReleaseBlockedError
+from causal_phantom.core.errors import InputError, PhantomError, ReleaseBlockedError
 from causal_phantom.pipelines.graph import stages
 from causal_phantom.pipelines.parameters import Parameters
 from causal_phantom.pipelines.runs.catalog import RunCatalog

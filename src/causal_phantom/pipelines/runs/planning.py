@@ -7,11 +7,11 @@ from pathlib import Path
 
 from kedro.pipeline import Pipeline
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.seeds import secret_seed
 from causal_phantom.pipelines.parameters import Parameters
 from causal_phantom.pipelines.runs.record import Run, earlier_runs, new_run_id
 from causal_phantom.release.manifest import checksum
-from causal_phantom.seeds import secret_seed
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
 
 
 class Run(BaseModel):

@@ -1,1 +1,1 @@
-"""Event tables in any layout, on any engine, opened as one event model. No event passes through pandas."""
+"""Event tables in any mapping, on any engine, opened as one event model. No event passes through pandas."""

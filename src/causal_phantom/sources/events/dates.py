@@ -5,7 +5,7 @@ import re
 import ibis
 import pandas as pd
 
-from causal_phantom.errors import InputError
+from causal_phantom.core.errors import InputError
 from causal_phantom.sources.cells import read_dates
 from causal_phantom.sources.events.engines import Engine
 

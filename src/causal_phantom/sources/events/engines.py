@@ -20,7 +20,7 @@ import pandas as pd
 import pyarrow as pa
 import sqlglot
 
-from causal_phantom.errors import InputError, PhantomError
+from causal_phantom.core.errors import InputError, PhantomError
 from causal_phantom.sources.settings import EventSettings, Login
 
 _NOTHING_WRITTEN = "No cohort was written."

@@ -1,15 +1,15 @@
-"""The one event model that every layout is read into."""
+"""The one event model that every mapping is read into."""
 
 from typing import NamedTuple
 
 import ibis
 from ibis import _
 
-from causal_phantom.errors import InputError
-from causal_phantom.schema import PATIENT_ID
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.sources.events.dates import with_day
 from causal_phantom.sources.events.engines import Engine
-from causal_phantom.sources.events.layouts import Coded, Layout, Part, present, spellings
+from causal_phantom.sources.events.mappings import Coded, Part, SourceMapping, present, spellings
 from causal_phantom.sources.events.vocabulary import ANCESTOR_COLUMNS, CONCEPT_COLUMNS, Vocabulary, as_text
 
 KEYS = ("code", "name", "system_column", "concept_id", "source_concept_id", "unit", "unit_concept_id")
@@ -32,7 +32,7 @@ class Stream(NamedTuple):
 
 class Events(NamedTuple):
     engine: Engine
-    layout: Layout
+    mapping: SourceMapping
     patients: ibis.Table
     """patient_id, `born` as the number YYYYMMDD, death_date, and traits. Rows may repeat."""
     enrolment: ibis.Table | None
@@ -49,13 +49,13 @@ def day_number(date: ibis.Value) -> ibis.Value:
     return date.year().cast("int32") * 10_000 + date.month().cast("int32") * 100 + date.day()
 
 
-def open_events(engine: Engine, layout: Layout, zone: str | None = None) -> Events:
+def open_events(engine: Engine, mapping: SourceMapping, zone: str | None = None) -> Events:
     # Every table and column is looked for before the first query, so that a mistake shows at once.
-    opened = {id(part): _open(engine, part) for part in layout.parts()}
+    opened = {id(part): _open(engine, part) for part in mapping.parts()}
     vocabulary = Vocabulary(
         engine,
-        _with_columns(engine, layout.concept, CONCEPT_COLUMNS),
-        _with_columns(engine, layout.concept_ancestor, ANCESTOR_COLUMNS),
+        _with_columns(engine, mapping.concept, CONCEPT_COLUMNS),
+        _with_columns(engine, mapping.concept_ancestor, ANCESTOR_COLUMNS),
     )
     keyed = [table for table in opened.values() if table is not None and PATIENT_ID in table.columns]
     numbered = all(table[PATIENT_ID].type().is_numeric() for table in keyed)
@@ -76,7 +76,7 @@ def open_events(engine: Engine, layout: Layout, zone: str | None = None) -> Even
         return table
 
     def streams(kind: str) -> list[Stream]:
-        parts = getattr(layout, kind)
+        parts = getattr(mapping, kind)
         found = [
             Stream(spellings(part.table)[0], _keyed(rows), part) for part in parts if (rows := typed(part)) is not None
         ]
@@ -84,13 +84,13 @@ def open_events(engine: Engine, layout: Layout, zone: str | None = None) -> Even
             raise InputError(f"The source has no table of {kind} with a code or a name. Check the mapping.")
         return found
 
-    patients = typed(layout.patients)
+    patients = typed(mapping.patients)
     if patients is None:
-        raise InputError(f"The source has no table '{spellings(layout.patients.table)[0]}'.")
-    patients = _with_birth_and_death(patients, typed(layout.deaths))
-    areas = typed(layout.areas) if "zip" in patients.columns else None
+        raise InputError(f"The source has no table '{spellings(mapping.patients.table)[0]}'.")
+    patients = _with_birth_and_death(patients, typed(mapping.deaths))
+    areas = typed(mapping.areas) if "zip" in patients.columns else None
     diagnoses, fills, labs = map(streams, ("diagnoses", "fills", "labs"))
-    return Events(engine, layout, patients, typed(layout.enrolment), diagnoses, fills, labs, areas, vocabulary)
+    return Events(engine, mapping, patients, typed(mapping.enrolment), diagnoses, fills, labs, areas, vocabulary)
 
 
 def _with_columns(engine: Engine, table: str | None, columns: tuple[str, ...]) -> ibis.Table | None:

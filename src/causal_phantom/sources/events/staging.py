@@ -7,27 +7,27 @@ from pathlib import Path
 import duckdb
 import ibis
 
-from causal_phantom.errors import InputError
-from causal_phantom.progress import working
+from causal_phantom.core.errors import InputError
+from causal_phantom.runtime.progress import working
 from causal_phantom.sources.cells import MISSING
 from causal_phantom.sources.delimited import DELIMITED, NOT_UTF8, find_header
 from causal_phantom.sources.events.engines import open_duckdb
-from causal_phantom.sources.events.layouts import Layout, spellings
+from causal_phantom.sources.events.mappings import SourceMapping, spellings
 from causal_phantom.sources.events.vocabulary import COLUMNS as VOCABULARY_COLUMNS
 from causal_phantom.sources.files import find_tables, read_table, reading
 from causal_phantom.sources.settings import EventSettings
 
 
-def stage_files(settings: EventSettings, layout: Layout, folder: Path) -> None:
+def stage_files(settings: EventSettings, mapping: SourceMapping, folder: Path) -> None:
     """Only mapped columns are copied, so names and addresses stay where they are. Parquet is linked, not copied."""
     assert settings.path is not None
     wanted: dict[str, set[str]] = defaultdict(set)
-    whole = {name for part in layout.parts() if part.takes_the_rest for name in spellings(part.table)}
-    for part in layout.parts():
+    whole = {name for part in mapping.parts() if part.takes_the_rest for name in spellings(part.table)}
+    for part in mapping.parts():
         for table in (part.table, *part.join):
             for name in spellings(table):
                 wanted[name] |= part.columns()
-    for table in filter(None, (layout.concept, layout.concept_ancestor)):
+    for table in filter(None, (mapping.concept, mapping.concept_ancestor)):
         wanted |= dict.fromkeys(spellings(table), VOCABULARY_COLUMNS)
 
     with open_duckdb(settings, None) as engine, working("Reading the event files"):
@@ -38,15 +38,15 @@ def stage_files(settings: EventSettings, layout: Layout, folder: Path) -> None:
             if path.is_dir() or path.suffix.lower() == ".parquet":
                 target.symlink_to(path.resolve())
             elif path.name.lower().endswith(DELIMITED):
-                _copy_text(engine.connection, path, columns, _id_columns(layout), target)
+                _copy_text(engine.connection, path, columns, _id_columns(mapping), target)
             else:
                 table_in_memory = read_table(path, typed=False)
                 table_in_memory[_chosen(list(table_in_memory), columns)].to_parquet(target, index=False)
 
 
-def _id_columns(layout: Layout) -> set[str]:
-    named = [column for part in layout.parts() for field, column in part.fields().items() if field.endswith("_id")]
-    named += [column for part in layout.parts() for column in part.join.values()]
+def _id_columns(mapping: SourceMapping) -> set[str]:
+    named = [column for part in mapping.parts() for field, column in part.fields().items() if field.endswith("_id")]
+    named += [column for part in mapping.parts() for column in part.join.values()]
     return {option for column in named for option in spellings(column)}
 
 

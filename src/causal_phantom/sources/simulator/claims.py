@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from causal_phantom.seeds import stream
+from causal_phantom.core.seeds import stream
 from causal_phantom.sources.simulator.labs import simulate_labs
 from causal_phantom.sources.simulator.population import CONDITIONS, RACES, simulate_areas, simulate_people
 from causal_phantom.sources.simulator.prescribing import DRUGS, UNTREATED, choose_drugs, effects_of, untreated_change

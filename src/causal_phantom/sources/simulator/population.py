@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from causal_phantom.seeds import draw_levels
+from causal_phantom.core.seeds import draw_levels
 
 RACES = ["white", "black", "asian", "other"]
 _ZIP_PREFIXES = 20  # a regional insurer

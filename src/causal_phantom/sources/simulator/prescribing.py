@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from causal_phantom.seeds import draw_levels
+from causal_phantom.core.seeds import draw_levels
 from causal_phantom.sources.simulator.population import RACES
 
 

@@ -1,0 +1,83 @@
+"""The rows on which generators compete. All come from the training rows, so the gate's holdout stays unseen."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from causal_phantom.audit.settings import AuditSettings
+from causal_phantom.audit.tables import Tables
+from causal_phantom.cohort.split import SplitSettings, split_cohort
+from causal_phantom.comparison.settings import CompareSettings
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import find_column
+from causal_phantom.core.seeds import some_rows, stream
+from causal_phantom.core.small_cells import MIN_PEOPLE
+from causal_phantom.core.study import Study
+from causal_phantom.outcomes.folds import NetworkSettings
+from causal_phantom.outcomes.scale import OutcomeScale
+
+_SPLIT = SplitSettings(holdout_share=0.3, fewest_arm_rows=MIN_PEOPLE)
+
+
+@dataclass(frozen=True)
+class Task:
+    train: pd.DataFrame
+    test: pd.DataFrame
+    outcomes: pd.Series
+    """Of `train`, as they were observed."""
+    label: str
+    label_note: str
+    study: Study
+    settings: CompareSettings
+    audit: AuditSettings
+    network: NetworkSettings
+    seed: int
+
+    @classmethod
+    def divide(
+        cls,
+        rows: pd.DataFrame,
+        study: Study,
+        settings: CompareSettings,
+        audit: AuditSettings,
+        network: NetworkSettings,
+        seed: int,
+    ) -> Self:
+        rng, outcome = stream(seed, "divide"), study.roles.outcome
+        label = note = outcome if settings.label is None else find_column(settings.label, rows.columns)
+        rows = rows.dropna(subset=label)
+        train, test, study = split_cohort(
+            rows.iloc[some_rows(len(rows), settings.effort.rows, rng)], study, _SPLIT, rng
+        )
+        outcomes = train[outcome]
+        if label != outcome:
+            if train[label].nunique() != 2:
+                raise InputError(f"compare.label must name a column with two values, and '{label}' is not one.")
+            train, test = (table.drop(columns=outcome) for table in (train, test))
+        elif not OutcomeScale.fit(outcomes).binary:
+            middle, note = outcomes.median(), f"{outcome} above its median"
+            train, test = (table.assign(**{label: (table[label] > middle).astype(int)}) for table in (train, test))
+        return cls(train, test, outcomes, label, note, study, settings, audit, network, seed)
+
+    def tables(self, synthetic: pd.DataFrame) -> Tables:
+        """The real rows are in the same order for every candidate."""
+        return Tables.prepare(self.train, self.test, synthetic, self.audit.most_queries, stream(self.seed, "shuffle"))
+
+    @cached_property
+    def real(self) -> Tables:
+        """For what is computed once. Its synthetic table is the test rows."""
+        return self.tables(self.test)
+
+    @cached_property
+    def flags(self) -> list[int]:
+        """The positions in `Tables.mixed` of the columns of 0 and 1, such as diagnoses."""
+        space = self.real.space
+        return [
+            position
+            for position, (name, scale) in enumerate(space.scales.items())
+            if np.array_equal(np.unique(scale.quantiles), [0, 1])
+            and name not in (self.label, self.study.roles.treatment)
+        ]

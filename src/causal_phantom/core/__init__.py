@@ -1,0 +1,1 @@
+"""What every stage shares: roles, the study record, errors, limits, seeds, small-cell rules and SQL conditions."""

@@ -1,0 +1,29 @@
+"""The base of every settings model."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from causal_phantom.core.errors import InputError
+
+
+class Settings(BaseModel):
+    """Refuses unknown keys, so that a misspelt setting cannot pass for a default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], prefix: str = "") -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(" ".join(_describe(item, prefix) for item in error.errors())) from None
+
+
+def _describe(error: Mapping[str, Any], prefix: str) -> str:
+    key = ".".join(str(part) for part in (prefix, *error["loc"]) if part != "")
+    if error["type"] == "extra_forbidden":
+        return f"Unknown setting '{key}'."
+    reason = error["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"Setting '{key}': {reason}." if key else f"{reason}."

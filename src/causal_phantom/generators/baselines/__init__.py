@@ -1,0 +1,1 @@
+"""Yardsticks: one with no relations between columns, and one that leaks."""

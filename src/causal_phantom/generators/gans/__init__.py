@@ -1,0 +1,1 @@
+"""Generative adversarial networks, on one training loop."""

@@ -1,0 +1,1 @@
+"""Generators fitted by likelihood: each variable is modelled given the earlier ones."""

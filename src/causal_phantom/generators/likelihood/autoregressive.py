@@ -1,0 +1,56 @@
+"""A likelihood model of each column given the earlier ones."""
+
+import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import nn
+
+from causal_phantom.encoding.layout import Encoded
+from causal_phantom.generators.base import Generator, GeneratorSettings
+from causal_phantom.generators.likelihood.calibration import CALIBRATION_ROWS, Calibration
+from causal_phantom.generators.likelihood.chain import Chain
+from causal_phantom.generators.likelihood.training import Schedule, fit_chain, split_validation
+from causal_phantom.runtime.torch_helpers import Device, choose_device, load_weights, seeded, weights_of
+
+
+class AutoregressiveSettings(GeneratorSettings):
+    """A setting left out follows the size of the table."""
+
+    steps: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+    hidden: NonNegativeInt | None = None
+    sparsity: NonNegativeFloat | None = None
+    components: PositiveInt = 3
+    device: Device = "auto"
+
+
+class Autoregressive(Generator[AutoregressiveSettings]):
+    name = "autoregressive"
+    settings_model = AutoregressiveSettings
+
+    def _schedule(self) -> Schedule:
+        given = self.settings.model_dump(include=set(Schedule._fields), exclude_none=True)
+        return Schedule.of(self.state.encoder.layout, self.state.rows)._replace(**given)
+
+    def _build(self) -> None:
+        settings = self.settings
+        self._chain = Chain(self.state.encoder, self.state.inferred, self._schedule().hidden, settings.components)
+        self._calibration = Calibration(self.state.encoder.layout)
+        self._parts = nn.ModuleDict({"chain": self._chain, "calibration": self._calibration})
+        self._parts.to(choose_device(settings.device))
+
+    def learn(self, data: Encoded, rng: np.random.Generator) -> None:
+        with seeded(rng):
+            self._build()
+            self.state.losses = fit_chain(self._chain, *split_validation(data, rng), self._schedule())
+            self._calibration.fit(*self._chain.draw(CALIBRATION_ROWS))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Encoded:
+        with seeded(rng):
+            return self._calibration.rows(*self._chain.draw(count))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return weights_of(self._parts)
+
+    def restore(self, arrays: dict[str, np.ndarray]) -> None:
+        self._build()
+        load_weights(self._parts, arrays)

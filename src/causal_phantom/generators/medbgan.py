@@ -1,9 +1,0 @@
-"""medBGAN (Baowaly et al. 2019): medGAN with the boundary-seeking loss for its generator."""
-
-from causal_phantom.generators.adversaries import BoundaryDiscriminator
-from causal_phantom.generators.medgan import MedGan
-
-
-class MedBGan(MedGan):
-    name = "medbgan"
-    discriminator = BoundaryDiscriminator

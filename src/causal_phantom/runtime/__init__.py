@@ -1,0 +1,1 @@
+"""Parallel jobs, progress bars, users' plug-ins and helpers for torch."""

@@ -1,0 +1,81 @@
+"""A researcher's own estimates, checked and turned into effects."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import PATIENT_ID
+from causal_phantom.core.study import arm_labels
+from causal_phantom.scoring.scores import Effect
+
+_COLUMNS = ["arm", "estimate", "lower", "upper", "estimand", "scenario", "replicate", PATIENT_ID]
+
+
+def as_table(estimates: Any) -> pd.DataFrame:
+    """From a table, or from a mapping or Series of arm to estimate."""
+    if isinstance(estimates, pd.Series) or (isinstance(estimates, Mapping) and "estimate" not in estimates):
+        estimates = {"arm": list(estimates.keys()), "estimate": [value for _, value in estimates.items()]}
+    if not isinstance(estimates, pd.DataFrame | Mapping):
+        raise InputError(
+            "Estimates must be a table with the columns arm and estimate, or a mapping of arm to estimate."
+        )
+    table = pd.DataFrame(estimates).rename(columns=lambda name: str(name).strip().lower())
+    for name in ("arm", "estimate"):
+        if name not in table:
+            raise InputError(f"The estimates have no column '{name}'. They may have: {', '.join(_COLUMNS)}.")
+    if ("lower" in table) != ("upper" in table):
+        raise InputError("The estimates need both of the columns lower and upper, or neither.")
+    table = table.reindex(columns=_COLUMNS).set_axis(pd.RangeIndex(1, len(table) + 1))
+    for name in ("estimate", "lower", "upper", "replicate", PATIENT_ID):
+        numbers = pd.to_numeric(table[name], errors="coerce")
+        _refuse(numbers.isna() & table[name].notna(), f"'{name}' is not a number")
+        table[name] = numbers.astype(float)
+    table["estimand"] = table["estimand"].astype("str").fillna("ate").str.strip().str.lower()
+    _refuse(table["arm"].isna(), "the arm is missing")
+    _refuse(~table["estimand"].isin(["ate", "att", "risk_ratio"]), "the estimand must be ate, att or risk_ratio")
+    _refuse((table["estimand"] == "risk_ratio") & table[PATIENT_ID].notna(), "a risk_ratio is not about one patient")
+    _refuse(table["lower"] > table["upper"], "lower is above upper")
+    return table.assign(arm=arm_labels(table["arm"]))
+
+
+def _refuse(rows: pd.Series, fault: str) -> None:
+    if rows.any():
+        raise InputError(f"Row {rows.idxmax()} of the estimates: {fault}.")
+
+
+def effects_from_table(table: pd.DataFrame, arms: list[str], patient_ids: pd.Series) -> list[Effect]:
+    """One effect for each arm and estimand. Rows with a patient_id are effects for single patients."""
+    # Spreadsheet-safe CSV files put an apostrophe before some arms.
+    spellings = {prefix + arm.casefold(): arm for arm in arms for prefix in ("", "'")} | {arm: arm for arm in arms}
+    named = table["arm"].map(spellings).fillna(table["arm"].str.strip().str.casefold().map(spellings))
+    if named.isna().any():
+        raise InputError(
+            f"The estimates name an unknown arm, '{table['arm'][named.isna()].iloc[0]}'. The arms are: "
+            f"{', '.join(arms[1:])}."
+        )
+    _refuse(
+        (named == arms[0]) & (table["estimate"].fillna(0) != 0), f"'{arms[0]}' is the control, whose effect is zero"
+    )
+    table = table.assign(arm=named)[named != arms[0]]
+    _refuse(table.duplicated(["arm", "estimand", PATIENT_ID]), "it repeats an earlier row's arm")
+    if absent := [arm for arm in arms[1:] if arm not in set(table["arm"])]:
+        raise InputError(
+            f"The estimates lack the arm {', '.join(map(repr, absent))}. Give an empty estimate where a fit failed."
+        )
+
+    effects = []
+    for (arm, estimand), group in table.groupby(["arm", "estimand"], sort=False):
+        average, single = group[group[PATIENT_ID].isna()], group[group[PATIENT_ID].notna()]
+        effect = Effect(str(arm), estimand=estimand)
+        if len(single):
+            rows = pd.Index(patient_ids).get_indexer(single[PATIENT_ID])
+            _refuse(pd.Series(rows < 0, single.index), "no patient has this patient_id")
+            individual = single["estimate"].to_numpy()
+            effect = effect._replace(estimate=np.mean(individual), rows=rows, individual=individual)
+        if len(average):
+            effect = effect._replace(**average[["estimate", "lower", "upper"]].iloc[0].to_dict())
+        effects.append(effect)
+    return effects

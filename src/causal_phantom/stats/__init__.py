@@ -1,0 +1,1 @@
+"""Feature matrices, nearest neighbours, intervals and boosted models."""
