@@ -23,7 +23,7 @@ def make_world(table, **settings):
 
 
 @pytest.fixture(scope="module")
-def world():
+def process():
     return make_world(TABLE)
 
 
