@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-from benchmarks.data import RESULTS
+from benchmarks import RESULTS
 
 NAMES = [
     "generators",

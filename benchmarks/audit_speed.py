@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import data
+from benchmarks import ONE_THREAD
+from tests.support import SHARED, data
 
 
 def _seconds(command: list[object], tables: list[pd.DataFrame]) -> float:
@@ -17,7 +18,7 @@ def _seconds(command: list[object], tables: list[pd.DataFrame]) -> float:
         for table, path in zip(tables, paths, strict=True):
             table.to_parquet(path)
         before = os.times()
-        done = subprocess.run(list(map(str, [*command, *paths])), env=data.ONE_THREAD, capture_output=True, text=True)
+        done = subprocess.run(list(map(str, [*command, *paths])), env=ONE_THREAD, capture_output=True, text=True)
         after = os.times()
     if done.returncode not in (0, 3):
         raise RuntimeError(done.stderr)
@@ -27,7 +28,7 @@ def _seconds(command: list[object], tables: list[pd.DataFrame]) -> float:
 def run() -> pd.DataFrame:
     ours, referee = (
         [Path(sys.executable).with_name("phantom"), "audit"],
-        [sys.executable, data.SHARED / "tools/referee.py"],
+        [sys.executable, SHARED / "tools/referee.py"],
     )
     train, holdout = data.nhanes_split()
     people = data.parts(data.simulated_cohort(540_000, 0)[0], [1 / 3] * 3, 0)

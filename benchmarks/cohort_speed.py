@@ -19,10 +19,11 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from benchmarks.cohort_by_hand import cohort_by_hand
-from benchmarks.data import event_cohort, parameters
 from causal_phantom.cohort import from_events
 from causal_phantom.sources.simulator.claims import simulate_claims
 from causal_phantom.sources.snapshot import write_tables
+from tests.support import parameters
+from tests.support.data import event_cohort
 
 PATIENTS = [int(count) for count in os.environ.get("PATIENTS", "400000 4000000").split()]
 _WAYS = ["by hand", "duckdb, cohort alone", "duckdb", "spark"]

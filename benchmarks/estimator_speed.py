@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks import data, direct
 from causal_phantom.estimators.problem import Problem
 from causal_phantom.estimators.registry import run_estimator
+from tests.support import data, direct
 
 
 def _timed(call: Callable[[], object]) -> tuple[np.ndarray, float]:

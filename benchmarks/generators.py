@@ -14,7 +14,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import data
+from benchmarks import ONE_THREAD
+from tests.support import SHARED, TABLES, data
 
 SEEDS = (0, 1, 2)
 OURS = {
@@ -25,11 +26,11 @@ OURS = {
 
 
 def _splits() -> Iterator[tuple[str, list[pd.DataFrame]]]:
-    diabetes = pd.read_parquet(data.TABLES / "diabetes130.parquet").drop_duplicates("patient_nbr")
+    diabetes = pd.read_parquet(TABLES / "diabetes130.parquet").drop_duplicates("patient_nbr")
     simulated = data.simulated_cohort(40_000, 0)[0]
     whole = {
         "Framingham": data.framingham(),
-        "NHEFS": pd.read_parquet(data.TABLES / "nhefs.parquet").drop(columns="seqn"),
+        "NHEFS": pd.read_parquet(TABLES / "nhefs.parquet").drop(columns="seqn"),
         "simulator": simulated.assign(zip="z" + simulated["zip"]),  # or a CSV reader takes it for a number
         "Diabetes-130": diabetes.drop(columns=["encounter_id", "patient_nbr"]),
     }
@@ -39,12 +40,12 @@ def _splits() -> Iterator[tuple[str, list[pd.DataFrame]]]:
 
 
 def _last_line(*command: object) -> str:
-    done = subprocess.run(list(map(str, command)), env=data.ONE_THREAD, capture_output=True, text=True, check=True)
+    done = subprocess.run(list(map(str, command)), env=ONE_THREAD, capture_output=True, text=True, check=True)
     return done.stdout.splitlines()[-1]
 
 
 def run() -> pd.DataFrame:
-    tools, rows = data.SHARED / "tools", []
+    tools, rows = SHARED / "tools", []
     for name, tables in _splits():
         if name not in os.environ.get("DATA", name).split(","):
             continue

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import data
+from benchmarks import RESULTS
 from causal_phantom.comparison.results import GeneratorComparison
 from causal_phantom.pipelines.session import run_pipeline
+from tests.support import data
 
 COHORTS = {"NHANES": data.nhanes_cohort, "Diabetes-130": lambda: data.diagnosis_flags(16_000)}
 
@@ -31,6 +32,6 @@ def run() -> pd.DataFrame:
                 "measuring": found.preparing_seconds + sum(its.measuring_seconds for its in found.candidates),
             }
             tables.append(pd.read_csv(folder / "private/comparison.csv").assign(data=name, **totals))
-            data.RESULTS.mkdir(exist_ok=True)
-            shutil.copyfile(folder / "private/comparison.html", data.RESULTS / f"ranking {name}.html")
+            RESULTS.mkdir(exist_ok=True)
+            shutil.copyfile(folder / "private/comparison.html", RESULTS / f"ranking {name}.html")
     return pd.concat(tables)

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks import data
 from causal_phantom import make_generator
 from causal_phantom.estimators.benchmark import EvaluationSettings, Trial, run_trials
 from causal_phantom.estimators.transfer import transfer
@@ -17,6 +16,7 @@ from causal_phantom.outcomes.model import fit_outcome_model
 from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
 from causal_phantom.outcomes.replicates import Replicator
 from causal_phantom.outcomes.scenario import Scenario
+from tests.support import data
 
 ROWS = 7000
 REPLICATES = 12

@@ -3,9 +3,7 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import needs, run_synthesize, toy_patients
-
-from benchmarks.data import TABLES
+from support import TABLES, needs, run_synthesize, toy_patients
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)

@@ -3,10 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from support import phantom, toy_patients, toy_study
+from support import data, phantom, toy_patients, toy_study
+from support.gate import altered, run_gate, with_near_copies
 
-from benchmarks import data
-from benchmarks.gate import altered, run_gate, with_near_copies
 from causal_phantom import make_generator
 from causal_phantom.audit import run
 from causal_phantom.audit.settings import AuditSettings
@@ -18,15 +17,25 @@ def verdict(*tables):
     return run_gate(*tables, AuditSettings(), 0)[0]
 
 
-def test_copies_and_smote_fail_on_real_people(real_data):
-    train, holdout = (table[:3000] for table in data.nhanes_split())
-    for leaky in (train, altered(train, np.random.default_rng(0)), make_generator("smote", 0).fit(train).sample(3000)):
+@pytest.fixture(scope="module", params=["simulated", "NHANES"])
+def people(request):
+    """The simulated ones need no files, so that every clone can run the tests that guard the gate."""
+    if request.param == "simulated":
+        return data.simulated_cohort(20_000, seed=0)[0]
+    request.getfixturevalue("real_data")
+    return pd.concat(data.nhanes_split())
+
+
+def test_copies_and_smote_fail(people):
+    train, holdout = (table[:3000] for table in data.parts(people, [0.5, 0.5], seed=0))
+    smote = make_generator("smote", 0).fit(train).sample(len(train))
+    for leaky in (train, altered(train, np.random.default_rng(0)), smote):
         assert verdict(train, holdout, leaky) == "fail"
 
 
 @pytest.mark.parametrize("shares", [[0.2, 0.2, 0.2], [0.28, 0.12, 0.28]])
-def test_fresh_people_pass_until_one_row_in_twenty_is_a_near_copy(real_data, shares):
-    train, holdout, fresh = data.parts(pd.concat(data.nhanes_split()), shares, seed=0)
+def test_fresh_people_pass_until_one_row_in_twenty_is_a_near_copy(people, shares):
+    train, holdout, fresh = data.parts(people, shares, seed=0)
     assert verdict(train, holdout, fresh) == "pass"
     assert verdict(train, holdout, with_near_copies(fresh, train, np.random.default_rng(0))) == "fail"
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import needs
+from support import needs, parameters
+from support.data import event_cohort
 
-from benchmarks.data import event_cohort, parameters
 from causal_phantom.sources.settings import Login
 from causal_phantom.sources.snapshot import write_tables
 

@@ -6,9 +6,9 @@ import re
 
 import pandas as pd
 import pytest
-from support import Project, text_table
+from support import Project, parameters, text_table
+from support.data import cohort_from_files, event_cohort
 
-from benchmarks.data import cohort_from_files, event_cohort, parameters
 from causal_phantom.cohort import from_events
 from causal_phantom.core.errors import InputError, PhantomError
 from causal_phantom.sources.settings import Login

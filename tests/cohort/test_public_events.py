@@ -8,9 +8,9 @@ from datetime import date
 from statistics import mean
 
 import pytest
-from support import QUICK
+from support import EVENTS, QUICK
+from support.data import cohort_from_files
 
-from benchmarks.data import EVENTS, cohort_from_files
 from causal_phantom.core.errors import InputError, ReleaseBlockedError
 from causal_phantom.pipelines.session import run_pipeline
 

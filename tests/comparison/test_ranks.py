@@ -1,6 +1,6 @@
 import pytest
+from support import parameters
 
-from benchmarks.data import parameters
 from causal_phantom.comparison.ranks import mean_ranks, standings
 from causal_phantom.comparison.results import Candidate, GeneratorComparison, MetricNote
 

@@ -2,9 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from support import EFFECTS, toy_patients, toy_study
+from support import EFFECTS, direct, toy_patients, toy_study
 
-from benchmarks import direct
 from causal_phantom.estimators.benchmark import EvaluationSettings, Trial, run_trials, score_estimators
 from causal_phantom.estimators.problem import Problem
 from causal_phantom.estimators.registry import ESTIMATORS, run_estimator

@@ -1,4 +1,4 @@
-from benchmarks import effects
+from support import effects
 
 
 def test_effects_planted_in_real_prescribing_are_found(real_data):

@@ -3,8 +3,7 @@
 import nbformat
 import pytest
 from nbclient import NotebookClient
-
-from benchmarks.data import ROOT
+from support import ROOT
 
 CLAIMS = {
     "tour": "assert (crude['estimate'] - crude['truth']).min() > 2",

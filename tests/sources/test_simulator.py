@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
+from support import parameters
+from support.data import event_cohort
 
-from benchmarks.data import event_cohort, parameters
 from causal_phantom.sources.simulator.claims import simulate_claims
 from causal_phantom.sources.simulator.prescribing import DRUGS
 from causal_phantom.sources.snapshot import write_tables

@@ -1,12 +1,10 @@
 """The tables that benchmarks and tests use. The real ones are public, and lie outside the repository."""
 
-import os
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from kedro.config import OmegaConfigLoader
 
 from causal_phantom.cohort.split import SplitSettings, split_cohort
 from causal_phantom.core.roles import Roles
@@ -20,14 +18,7 @@ from causal_phantom.sources.settings import Login
 from causal_phantom.sources.simulator.claims import simulate_claims
 from causal_phantom.sources.snapshot import write_tables
 
-ROOT = Path(__file__).parents[1]
-SHARED = Path(os.environ.get("PHANTOM_SHARED", ROOT.parent / "shared"))
-TABLES, EVENTS = SHARED / "data" / "tables", SHARED / "data" / "events"
-RESULTS = ROOT / "benchmarks" / "results"
-# LightGBM's scikit-learn classes count cores through loky, and ignore the others.
-ONE_THREAD = os.environ | dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"], "1"
-)
+from . import SHARED, TABLES, parameters
 
 
 def read_csv(path: Path) -> pd.DataFrame:
@@ -52,12 +43,6 @@ def nhanes_cohort() -> tuple[pd.DataFrame, Study]:
     table = table.drop(columns=["id", "drug_list", "drug_class", "drug_days", "dbp", "cancer", "pregnant"])
     roles = Roles(treatment="drug", control="none", outcome="sbp")
     return table.reset_index(drop=True), Study(roles=roles, origin="NHANES", arms=arms, columns=list(table))
-
-
-def parameters(**overrides: object) -> Parameters:
-    """The shipped configuration, as Kedro merges it."""
-    loader = OmegaConfigLoader(str(ROOT / "conf"), base_env="base", default_run_env="base", runtime_params=overrides)
-    return Parameters.parse(loader["parameters"])
 
 
 def event_cohort(folder: Path | None, given: Parameters, login: Login | None = None) -> tuple[pd.DataFrame, Study]:

@@ -1,4 +1,7 @@
-"""Made-up patients, and shortcuts for running the product."""
+"""Made-up patients, and shortcuts for running the product.
+
+The benchmarks import this package too, as `tests.support`, so its modules import each other relatively.
+"""
 
 import io
 import json
@@ -17,6 +20,10 @@ from causal_phantom.cli import main
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.study import Study
 
+ROOT = Path(__file__).parents[2]
+SHARED = Path(os.environ.get("PHANTOM_SHARED", ROOT.parent / "shared"))
+TABLES, EVENTS = SHARED / "data" / "tables", SHARED / "data" / "events"
+
 EFFECTS = {"alpha": -4.0, "beta": -9.0}
 ROLES = ["--treatment", "drug", "--control", "none", "--outcome", "after", "--baseline", "before", "--id", "person"]
 # Tests of the wiring must not hang on the gate's one-in-a-hundred false alarms; its own tests use the real limits.
@@ -26,6 +33,16 @@ QUICK = [
     "outcome.steps=150",
     "audit.limits.significance=0.00001",
 ]
+
+
+def parameters(**overrides):
+    """The shipped configuration, as Kedro merges it."""
+    from kedro.config import OmegaConfigLoader
+
+    from causal_phantom.pipelines.parameters import Parameters
+
+    loader = OmegaConfigLoader(str(ROOT / "conf"), base_env="base", default_run_env="base", runtime_params=overrides)
+    return Parameters.parse(loader["parameters"])
 
 
 def toy_patients(count, seed=0):
