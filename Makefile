@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DO_NOT_TRACK := 1
 
-.PHONY: run evaluate viz test lint bench
+.PHONY: run evaluate viz test lint bench lock
 
 run: .venv/installed
 	$(BIN)/kedro run --pipelines=synthesize
@@ -25,7 +25,14 @@ lint: .venv/installed
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
-.venv/installed: pyproject.toml
+# Records the versions now in .venv. To move one, install it there and run the tests first.
+# A label such as +cpu is dropped, since PyPI has no version with one.
+lock:
+	$(BIN)/python -m pip check
+	versions="$$($(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip)" && \
+	printf '%s\n' '# Constraints for pip, written by `make lock`.' "$$versions" | sed 's/+.*//' > requirements.lock
+
+.venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[dev]'
 	touch $@
