@@ -40,8 +40,8 @@ def run() -> pd.DataFrame:
                 if side == "synthetic" or hybrid is None  # the hybrid side does not depend on the generator
             ]
             with tempfile.TemporaryDirectory() as folder:
-                judged = pd.concat([run_trials(trials, study, settings, 0, Path(folder)), hybrid])
-            hybrid = judged[judged["data"] == "hybrid"]
-            lines.append(transfer(judged).assign(data=name, generator=kind))
+                scored = pd.concat([run_trials(trials, study, settings, 0, Path(folder)), hybrid])
+            hybrid = scored[scored["data"] == "hybrid"]
+            lines.append(transfer(scored).assign(data=name, generator=kind))
             print(lines[-1].to_string(), flush=True)
     return pd.concat(lines)

@@ -1,5 +1,7 @@
 """Each measure against a plain computation that uses nothing of the product's."""
 
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,7 @@ from causal_phantom.audit.fidelity.assignment import assignment
 from causal_phantom.audit.privacy import disclosure, identifiability, matches
 from causal_phantom.audit.privacy.membership import judge_attack, neighbour_scores
 from causal_phantom.audit.tables import Tables
+from causal_phantom.stats.caching import cached_per_tables
 from causal_phantom.stats.features import FeatureSpace
 from causal_phantom.stats.intervals import Estimate
 from causal_phantom.stats.neighbours import nearest, wasserstein
@@ -159,6 +162,20 @@ def test_identity_disclosure_by_hand():
     found = disclosure.identity_disclosure(tables, ["town"], pd.DataFrame({"town": list("AAAABBBBBCCD")}))
     assert (found.risk.train.value, found.risk.holdout.value) == pytest.approx((1.5 / 6, 0))
     assert found.population_risk == pytest.approx(max(1.5 / 12, (1 / 4 + 1 / 5) / 6))
+
+
+def test_a_cached_result_belongs_to_its_tables_and_goes_with_them():
+    @cached_per_tables
+    def column(tables, name):
+        return np.array(tables.synthetic[name])
+
+    tables = prepare(TRAIN, HOLDOUT, MADE)
+    result = weakref.ref(column(tables, "x"))
+    assert column(tables, "x") is result()
+    assert column(tables, "y") is not result()
+    assert column(TABLES, "x") is not result()
+    del tables
+    assert result() is None
 
 
 def test_marginals_share_one_vocabulary():

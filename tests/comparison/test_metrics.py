@@ -10,20 +10,20 @@ from sklearn.metrics import f1_score
 from support import coded_patients, toy_study
 
 from causal_phantom.audit.settings import AuditSettings
+from causal_phantom.comparison.inputs import ComparisonInputs
 from causal_phantom.comparison.metrics.base import NotApplicableError
 from causal_phantom.comparison.metrics.registry import METRICS
 from causal_phantom.comparison.settings import CompareSettings
-from causal_phantom.comparison.task import Task
 from causal_phantom.outcomes.folds import NetworkSettings
 
 
-def task_of(people, audit=AuditSettings(), **settings):  # noqa: B008
+def inputs_of(people, audit=AuditSettings(), **settings):  # noqa: B008
     study = toy_study(people, baseline=None)
-    return Task.divide(people, study, CompareSettings(**settings), audit, NetworkSettings(steps=100), 0)
+    return ComparisonInputs.divide(people, study, CompareSettings(**settings), audit, NetworkSettings(steps=100), 0)
 
 
-def measure(name, task, synthetic):
-    return METRICS[name](task).measure(task.tables(synthetic))
+def measure(name, inputs, synthetic):
+    return METRICS[name](inputs).measure(inputs.tables(synthetic))
 
 
 def shuffled(table, columns):
@@ -31,107 +31,107 @@ def shuffled(table, columns):
 
 
 @pytest.fixture(scope="module")
-def task():
-    return task_of(coded_patients(2500))
+def inputs():
+    return inputs_of(coded_patients(2500))
 
 
 @pytest.fixture(scope="module")
-def fresh(task):
-    people = coded_patients(len(task.train), seed=1)
-    return people.assign(after=(people["after"] > task.outcomes.median()).astype(int))
+def fresh(inputs):
+    people = coded_patients(len(inputs.train), seed=1)
+    return people.assign(after=(people["after"] > inputs.outcomes.median()).astype(int))
 
 
 @pytest.fixture(scope="module")
 def narrow():
     """Few enough rows that percentiles are exact, and with the plain matrices of its tables."""
     columns = ["weight", "diabetic", "drug", "after"]
-    task, other = task_of(coded_patients(600)[columns]), task_of(coded_patients(600, seed=1)[columns]).train
-    low, high = task.train["weight"].quantile([0.01, 0.99])
+    inputs, other = inputs_of(coded_patients(600)[columns]), inputs_of(coded_patients(600, seed=1)[columns]).train
+    low, high = inputs.train["weight"].quantile([0.01, 0.99])
 
     def plain(table):
         scaled = table.assign(weight=(table["weight"].clip(low, high) - low) / (high - low))
         return pd.get_dummies(scaled, dtype=float).astype(float)
 
-    other = other.sample(len(task.train), replace=True, random_state=0)
-    return task, other, plain(task.train), plain(task.test), plain(other)
+    other = other.sample(len(inputs.train), replace=True, random_state=0)
+    return inputs, other, plain(inputs.train), plain(inputs.test), plain(other)
 
 
 def test_dimension_wise_distribution_and_correlation(narrow):
-    task, other, real, _, made = narrow
+    inputs, other, real, _, made = narrow
     distances = [wasserstein_distance(real[name], made[name]) for name in real]
-    assert measure("dimension_wise", task, other) == pytest.approx(1000 * np.mean(distances), rel=1e-4)
-    assert measure("correlation", task, other) == pytest.approx(
+    assert measure("dimension_wise", inputs, other) == pytest.approx(1000 * np.mean(distances), rel=1e-4)
+    assert measure("correlation", inputs, other) == pytest.approx(
         (real.corr() - made.corr()).abs().mean(axis=None), rel=1e-4
     )
 
 
 def test_membership_inference(narrow):
-    task, other, real, test, made = narrow
+    inputs, other, real, test, made = narrow
     reach = np.median(cdist(test, real).min(1))
     claimed = cdist(pd.concat([real, test]), made).min(1) <= reach + 1e-7
     expected = f1_score([True] * len(real) + [False] * len(test), claimed)
-    assert measure("membership_inference", task, other) == pytest.approx(expected, abs=0.02)
+    assert measure("membership_inference", inputs, other) == pytest.approx(expected, abs=0.02)
 
 
 def test_treatment_assignment(narrow):
-    task, other, *_ = narrow
-    low, high = np.sort(task.train["weight"])[[10, -11]]
-    clipped = task.train["weight"].clip(low, high)
+    inputs, other, *_ = narrow
+    low, high = np.sort(inputs.train["weight"])[[10, -11]]
+    clipped = inputs.train["weight"].clip(low, high)
 
     def features(table):
         return np.c_[(table["weight"].clip(low, high) - clipped.mean()) / clipped.std(ddof=0), table["diabetic"]]
 
     real, made = (
-        LogisticRegression(C=0.1).fit(features(table), table["drug"]).predict_proba(features(task.test))
-        for table in (task.train, other)
+        LogisticRegression(C=0.1).fit(features(table), table["drug"]).predict_proba(features(inputs.test))
+        for table in (inputs.train, other)
     )
     expected = jensenshannon(real, made, base=2, axis=1).mean()
-    assert measure("treatment_assignment", task, other) == pytest.approx(expected, abs=0.002)
+    assert measure("treatment_assignment", inputs, other) == pytest.approx(expected, abs=0.002)
 
 
-def test_latent_clusters(task, fresh):
+def test_latent_clusters(inputs, fresh):
     apart = fresh.assign(
         **{f"code_{n}": 1 for n in range(5)}, prostate=1, ovary=1, age=84, weight=200, before=200, hba1c=12.0
     )
-    assert measure("latent_clusters", task, apart) == pytest.approx(np.log2(0.25), abs=0.05)
-    assert measure("latent_clusters", task, fresh) < -9
+    assert measure("latent_clusters", inputs, apart) == pytest.approx(np.log2(0.25), abs=0.05)
+    assert measure("latent_clusters", inputs, fresh) < -9
 
 
-def test_knowledge_violations_and_concept_abundance(task, fresh):
-    assert measure("knowledge_violation", task, fresh) == 0
+def test_knowledge_violations_and_concept_abundance(inputs, fresh):
+    assert measure("knowledge_violation", inputs, fresh) == 0
     wrong = shuffled(fresh, ["prostate"])
     expected = (wrong["sex"][wrong["prostate"] == 1] == "female").mean() / 2  # the other code has none
-    assert measure("knowledge_violation", task, wrong) == pytest.approx(expected)
+    assert measure("knowledge_violation", inputs, wrong) == pytest.approx(expected)
 
     flags = ["diabetic", "prostate", "ovary", *(f"code_{n}" for n in range(5))]
-    real, made = (table[flags].sum(axis=1) for table in (task.train, wrong))
+    real, made = (table[flags].sum(axis=1) for table in (inputs.train, wrong))
     gaps = real.value_counts().sub(made.clip(upper=real.max()).value_counts(), fill_value=0)
-    assert measure("concept_abundance", task, wrong) == pytest.approx(gaps.abs().sum() / 2 / len(real))
+    assert measure("concept_abundance", inputs, wrong) == pytest.approx(gaps.abs().sum() / 2 / len(real))
 
 
-def test_prediction_needs_the_label_to_keep_its_causes(task, fresh):
+def test_prediction_needs_the_label_to_keep_its_causes(inputs, fresh):
     broken = fresh.assign(after=(fresh["weight"] > 80).astype(int) ^ fresh["code_0"] ^ (fresh["sex"] == "male"))
     for name in ("tstr", "trts"):
-        assert measure(name, task, fresh) > 0.85
-        assert measure(name, task, broken) == pytest.approx(0.5, abs=0.12)
-    assert measure("feature_selection", task, fresh) == 3 > measure("feature_selection", task, broken) + 1
+        assert measure(name, inputs, fresh) > 0.85
+        assert measure(name, inputs, broken) == pytest.approx(0.5, abs=0.12)
+    assert measure("feature_selection", inputs, fresh) == 3 > measure("feature_selection", inputs, broken) + 1
     with pytest.raises(ArithmeticError, match="only one value"):
-        measure("tstr", task, fresh.assign(after=0))
+        measure("tstr", inputs, fresh.assign(after=0))
 
 
 def test_attribute_inference_gives_no_credit_for_denying_a_rare_code():
     people = coded_patients(600)[["weight", "prostate", "drug", "after"]]
-    task = task_of(people, AuditSettings(quasi_identifiers=["weight", "drug", "after"]))
-    assert measure("attribute_inference", task, task.train.assign(prostate=0)) == 0
-    assert measure("attribute_inference", task, task.train) > 0.7
+    inputs = inputs_of(people, AuditSettings(quasi_identifiers=["weight", "drug", "after"]))
+    assert measure("attribute_inference", inputs, inputs.train.assign(prostate=0)) == 0
+    assert measure("attribute_inference", inputs, inputs.train) > 0.7
 
 
-def test_the_estimators_ranking_does_not_survive_without_confounding(task, fresh):
-    metric = METRICS["estimator_ranking"](task)
+def test_the_estimators_ranking_does_not_survive_without_confounding(inputs, fresh):
+    metric = METRICS["estimator_ranking"](inputs)
     assert metric.note.endswith("crude.")
     errors = [metric._errors(table)["crude"] for table in (fresh, shuffled(fresh, ["drug"]))]
     assert errors[0] > 10 * errors[1]
-    assert metric.measure(task.tables(task.train)) == pytest.approx(1)
+    assert metric.measure(inputs.tables(inputs.train)) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("name", ["knowledge_violation", "concept_abundance", "feature_selection"])

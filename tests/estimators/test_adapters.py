@@ -48,8 +48,8 @@ def test_regression_agrees_with_statsmodels(shared):
 
 def test_all_but_the_crude_difference_find_the_effects_and_leave_the_table_alone():
     patients = PATIENTS.copy()
-    judged = score_estimators(SimulatedData(patients, TRUTH), STUDY, ESTIMATORS, {}, 0)
-    errors = (judged["estimate"] - judged["truth"]).abs().groupby(judged["estimator"]).max()
+    scored = score_estimators(SimulatedData(patients, TRUTH), STUDY, ESTIMATORS, {}, 0)
+    errors = (scored["estimate"] - scored["truth"]).abs().groupby(scored["estimator"]).max()
     assert errors.drop("crude").max() < 1.2 < 3 < errors["crude"]
     assert patients.equals(PATIENTS)
 
@@ -75,12 +75,20 @@ def test_a_forests_interval_is_no_loose_bound(shared):
 def test_poor_overlap_is_counted_and_the_truth_follows_who_was_kept():
     patients = PATIENTS.assign(drug=PATIENTS["drug"].mask(PATIENTS["age"] > 70, "alpha"))
     truth = TRUTH.assign(mu_alpha=patients["age"].astype(float))
-    judged = score_estimators(SimulatedData(patients, truth), STUDY, ["weighting", "stratification"], {}, 0)
-    weighting, stratification = judged[judged["arm"] == "alpha"].itertuples()
+    scored = score_estimators(SimulatedData(patients, truth), STUDY, ["weighting", "stratification"], {}, 0)
+    weighting, stratification = scored[scored["arm"] == "alpha"].itertuples()
     assert weighting.clipped > 0
     assert weighting.truth == pytest.approx(patients["age"][patients["drug"] != "beta"].mean())
     assert stratification.people < weighting.people
     assert stratification.truth < weighting.truth - 3
+
+
+def test_a_doubly_robust_estimator_counts_those_whose_propensity_was_raised():
+    drug = pd.Series(np.where(PATIENTS["age"] > 55, "alpha", "none"))
+    drug[PATIENTS.index[PATIENTS["age"] == 25][:3]] = "alpha"  # three whom nobody would expect to be treated
+    effect = run_estimator("doubly_robust_linear", problem(PATIENTS.assign(drug=drug)))[0][0]
+    assert effect.clipped == 3
+    assert run_estimator("doubly_robust_linear", problem())[0][0].clipped == 0
 
 
 @pytest.mark.parametrize("name", ["causal_forest", "t_learner", "x_learner"])
@@ -94,8 +102,8 @@ def test_individual_effects_follow_a_modifier(name):
 
 
 def test_a_failed_fit_is_shown_as_failed():
-    judged = score_estimators(SimulatedData(PATIENTS[:40], TRUTH[:40]), STUDY, ["stratification", "crude"], {}, 0)
-    assert judged["failure"].notna().tolist() == judged["estimate"].isna().tolist() == [True, True, False, False]
+    scored = score_estimators(SimulatedData(PATIENTS[:40], TRUTH[:40]), STUDY, ["stratification", "crude"], {}, 0)
+    assert scored["failure"].notna().tolist() == scored["estimate"].isna().tolist() == [True, True, False, False]
 
 
 def test_finished_trials_are_not_run_again(tmp_path):
@@ -107,6 +115,6 @@ def test_finished_trials_are_not_run_again(tmp_path):
         )
 
     run_trials([trial(1)], STUDY, EvaluationSettings(jobs=1), 0, tmp_path)
-    judged = run_trials([trial(1), trial(2), trial(3)], STUDY, EvaluationSettings(jobs=2), 0, tmp_path)
+    scored = run_trials([trial(1), trial(2), trial(3)], STUDY, EvaluationSettings(jobs=2), 0, tmp_path)
     assert drawn == [1, 2, 3]
-    assert judged["replicate"].tolist() == [1, 1, 2, 2, 3, 3]
+    assert scored["replicate"].tolist() == [1, 1, 2, 2, 3, 3]

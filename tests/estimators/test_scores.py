@@ -6,7 +6,7 @@ from causal_phantom.estimators.transfer import transfer
 from causal_phantom.scoring.scores import leaderboard
 
 
-def judged(truth, estimate, replicate=1, **more):
+def scored(truth, estimate, replicate=1, **more):
     columns = {"estimator": "mine", "replicate": replicate, "truth": truth, "estimate": estimate}
     return pd.DataFrame(columns | {"lower": np.nan, "upper": np.nan, "pehe": np.nan} | more)
 
@@ -16,7 +16,7 @@ def scores(*parts):
 
 
 def test_scores_by_hand():
-    found = scores(judged([1.0, 2, 3], [1.0, 4, 3], lower=[0, 3, 2], upper=[2, 5, 7]))
+    found = scores(scored([1.0, 2, 3], [1.0, 4, 3], lower=[0, 3, 2], upper=[2, 5, 7]))
     expected = {
         "bias": 2 / 3,
         "rmse": (4 / 3) ** 0.5,
@@ -32,7 +32,7 @@ def test_scores_by_hand():
 
 
 def test_monte_carlo_errors_by_hand():
-    found = scores(judged([0.0], [1.0], 1), judged([0.0], [3.0], 2))
+    found = scores(scored([0.0], [1.0], 1), scored([0.0], [3.0], 2))
     assert (found["bias"], found["bias_se"], found["rmse"], found["rmse_se"]) == pytest.approx(
         (2, 1, 5**0.5, 4 / (2 * 5**0.5))
     )
@@ -40,14 +40,14 @@ def test_monte_carlo_errors_by_hand():
 
 @pytest.mark.parametrize("truth", [[1.0], [0.0, 1e-15, 0.0]])
 def test_rank_scores_need_effects_that_differ(truth):
-    found = scores(judged(truth, np.arange(len(truth)) + 2.0))
+    found = scores(scored(truth, np.arange(len(truth)) + 2.0))
     assert found[["spearman", "kendall", "pearson", "r2"]].isna().all()
     assert found["status"] == "ok"
 
 
 def test_failures_are_counted():
-    assert scores(judged([1.0, 2], [1.0, np.nan]))[["status", "failed"]].tolist() == ["partly failed", 1]
-    assert scores(judged([1.0], [np.nan]))["status"] == "failed"
+    assert scores(scored([1.0, 2], [1.0, np.nan]))[["status", "failed"]].tolist() == ["partly failed", 1]
+    assert scores(scored([1.0], [np.nan]))["status"] == "failed"
 
 
 def test_transfer_counts_only_pairs_that_differ_on_hybrid_data():
@@ -56,7 +56,7 @@ def test_transfer_counts_only_pairs_that_differ_on_hybrid_data():
         "synthetic": {"a": [1] * 4, "b": [2] * 4, "c": [5] * 4, "d": [3] * 4},
     }
     parts = [
-        judged(0.0, values, range(4), estimator=name, data=side, scenario="s", share=1.0)
+        scored(0.0, values, range(4), estimator=name, data=side, scenario="s", share=1.0)
         for side, by_name in errors.items()
         for name, values in by_name.items()
     ]

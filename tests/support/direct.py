@@ -8,8 +8,9 @@ from econml.dr import LinearDRLearner
 from econml.metalearners import TLearner, XLearner
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from causal_phantom.estimators.econml_adapters import booster, forest, forest_modifiers, logistic
+from causal_phantom.estimators.econml_adapters import booster, forest, forest_modifiers
 from causal_phantom.estimators.problem import Problem
+from causal_phantom.stats.propensity import logistic_propensity
 
 DOWHY = ["stratification", "matching", "weighting"]
 ECONML = ["doubly_robust_forest", "doubly_robust_linear", "linear_dml", "causal_forest", "t_learner", "x_learner"]
@@ -38,18 +39,18 @@ def econml_estimates(name: str, problem: Problem) -> np.ndarray:
     if name.startswith("doubly_robust"):
         regression = forest(seed) if name.endswith("forest") else Ridge()
         model = LinearDRLearner(
-            model_propensity=logistic(), model_regression=regression, min_propensity=0.01, random_state=seed
+            model_propensity=logistic_propensity(), model_regression=regression, min_propensity=0.01, random_state=seed
         )
         return model.fit(y, t, W=x).const_marginal_ate().ravel()
     if name == "linear_dml":
-        model = LinearDML(model_y=Ridge(), model_t=logistic(), discrete_treatment=True, random_state=seed)
+        model = LinearDML(model_y=Ridge(), model_t=logistic_propensity(), discrete_treatment=True, random_state=seed)
         return model.fit(y, t, W=x).const_marginal_ate().ravel()
     if name == "causal_forest":
         chosen, estimates = forest_modifiers(problem), []
         for code in range(1, len(problem.arms)):
             rows = np.isin(t, [0, code])
             trees = {"n_estimators": 48, "min_samples_leaf": 20, "criterion": "het", "n_jobs": 1, "random_state": seed}
-            model = CausalForestDML(model_y=Ridge(), model_t=logistic(), discrete_treatment=True, **trees)
+            model = CausalForestDML(model_y=Ridge(), model_t=logistic_propensity(), discrete_treatment=True, **trees)
             model.fit(
                 y[rows],
                 t[rows] == code,
@@ -62,7 +63,7 @@ def econml_estimates(name: str, problem: Problem) -> np.ndarray:
     model = (
         TLearner(models=booster(seed))
         if name == "t_learner"
-        else XLearner(models=booster(seed), propensity_model=logistic())
+        else XLearner(models=booster(seed), propensity_model=logistic_propensity())
     )
     model.fit(y, t, X=x)
     return model.const_marginal_effect(x).mean(0).ravel()

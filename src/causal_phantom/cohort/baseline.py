@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from causal_phantom.cohort.arms import arm_sizes
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.core.study import arm_labels
@@ -17,8 +18,7 @@ def baseline_table(cohort: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     The difference is over the root of the two arms' mean variance; for a share p, the variance is p(1 - p).
     """
     arms = arm_labels(cohort[roles.treatment])
-    sizes = arms.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    order = sorted(sizes.index, key=lambda arm: arm != roles.control)
+    order = list(arm_sizes(arms, roles.control).index)
     groups, parts = pd.Categorical(arms, order), []
     for name in roles.covariates(cohort.columns):
         for label, values in _as_numbers(cohort[name]).items():

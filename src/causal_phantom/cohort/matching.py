@@ -10,7 +10,7 @@ from ibis import _
 
 from causal_phantom.cohort.definitions import CodeSet
 from causal_phantom.core.errors import InputError
-from causal_phantom.sources.events.model import KEYS, Events, Stream
+from causal_phantom.sources.events.model import KEYS, WHOLE_NUMBER, Events, Stream
 
 _EXACT = ("snomed", "rxnorm", "ndc", "loinc", "omop", "local")
 _UNSTATED = ""
@@ -105,9 +105,8 @@ def _normal(codes: pd.Series, system: str) -> pd.Series:
         codes = codes.str.replace(r"^(\d)\.", r"0\1.", regex=True).str.replace(r"^(\d\d)\.", r"0\1.", regex=True)
     if system in _SHAPES:
         return codes.str.replace(".", "")
-    return codes.str.replace(r"^(\d+)\.0+$", r"\1", regex=True).str.replace(
-        r"^(\d+)-(\d+)-(\d+)$", _eleven_digits, regex=True
-    )
+    codes = codes.str.replace(*WHOLE_NUMBER, regex=True)
+    return codes.str.replace(r"^(\d+)-(\d+)-(\d+)$", _eleven_digits, regex=True)
 
 
 def _eleven_digits(ndc: re.Match[str]) -> str:

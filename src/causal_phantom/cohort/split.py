@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 
+from causal_phantom.cohort.arms import arm_sizes
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.limits import MOST_ARMS
 from causal_phantom.core.settings import Settings
@@ -27,7 +28,7 @@ def split_cohort(
     share = min(settings.holdout_share, settings.most_holdout_rows / len(cohort))
     held = arms.groupby(arms).cumcount() < (share * arms.groupby(arms).transform("size")).astype(int)
 
-    sizes = arms[~held].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    sizes = arm_sizes(arms[~held], roles.control)
     large = sizes.index[sizes >= fewest]
     if roles.control not in large:
         raise InputError(f"The control '{roles.control}' has under {fewest} training rows.\n{study.attrition_text()}")
@@ -38,7 +39,7 @@ def split_cohort(
     if len(large) > MOST_ARMS:
         raise InputError(f"Column '{roles.treatment}' has {len(large)} arms; the limit is {MOST_ARMS}.")
     study.columns = list(cohort.columns)
-    study.arms = [roles.control, *large.drop(roles.control)]
+    study.arms = list(large)
     cohort = study.leave_out(cohort, ~arms.isin(large).to_numpy(), f"In an arm with at least {fewest} training rows")
     _refuse_giveaways(cohort, study)
     held = held[cohort.index]

@@ -9,84 +9,105 @@ import pandas as pd
 
 from causal_phantom.audit.measuring import Measurements, Metric, load_metrics
 from causal_phantom.audit.run import judge_tables
-from causal_phantom.comparison.entrants import Files, Generated, entrants
+from causal_phantom.comparison.inputs import ComparisonInputs
+from causal_phantom.comparison.methods import GeneratorMethod, Method, methods_to_compare
 from causal_phantom.comparison.metrics.base import NotApplicableError
 from causal_phantom.comparison.metrics.registry import METRICS, SELECTING
 from causal_phantom.comparison.results import Candidate, GeneratorComparison, MetricNote
-from causal_phantom.comparison.task import Task
 from causal_phantom.core.errors import safe_reason
 from causal_phantom.generators.registry import generator_class
 from causal_phantom.runtime.parallel import run_jobs
 
 Step = Callable[[Candidate, Path], Candidate]
-"""Takes a candidate further. The path is that of its rows."""
+"""Trains or measures one candidate. The path is that of its rows."""
 
 
-def run_comparison(task: Task, folder: Path, seed: int) -> GeneratorComparison:
+def run_comparison(inputs: ComparisonInputs, folder: Path, seed: int) -> GeneratorComparison:
     """Each finished job stays in `folder`, and is not done again."""
-    start, field, effort = time.process_time(), list(entrants(task.settings)), task.settings.effort
-    metrics, notes = _prepare_metrics(task)
-    preparing = time.process_time() - start
+    start = time.process_time()
+    methods = methods_to_compare(inputs.settings)
+    metrics, notes = _prepare_metrics(inputs)
+    preparing_seconds = time.process_time() - start
 
-    jobs = {
-        folder / f"{position}-{number}.parquet": (
-            Candidate(entrant=entrant.name, number=number),
-            partial(_make, task, entrant),
-        )
-        for position, entrant in enumerate(field)
-        for number in range(1, entrant.runs + 1)
-    }
-    found = _advance(jobs, ".made.json", task.settings.jobs, "Training generators")
-    kept = []
-    for entrant in field:
-        own = [path for path, its in found.items() if its.entrant == entrant.name and not its.failure]
-        kept += sorted(own, key=lambda path: found[path].values[SELECTING])[: effort.kept]
-    measure = partial(_measure, task, metrics)
-    found |= _advance(
-        {path: (found[path], measure) for path in kept}, ".measured.json", task.settings.jobs, "Measuring"
-    )
+    effort = inputs.settings.effort
+    candidates = _make_candidates(inputs, methods, folder)
+    best = _best_runs(candidates, methods, effort.kept)
+    candidates |= _measure_candidates(inputs, metrics, best)
     return GeneratorComparison(
-        label=task.label_note,
-        rows=(len(task.train), len(task.test)),
+        label=inputs.label_note,
+        rows=(len(inputs.train), len(inputs.test)),
         runs=effort.runs,
         kept=min(effort.kept, effort.runs),
         seed=seed,
-        entrants={entrant.name: entrant.settings for entrant in field},
+        entrants={method.name: method.settings for method in methods},
         metrics=notes,
-        candidates=list(found.values()),
-        preparing_seconds=preparing,
+        candidates=list(candidates.values()),
+        preparing_seconds=preparing_seconds,
     )
 
 
-def _prepare_metrics(task: Task) -> tuple[dict[str, Metric], dict[str, MetricNote]]:
+def _make_candidates(inputs: ComparisonInputs, methods: list[Method], folder: Path) -> dict[Path, Candidate]:
+    """Every run of every method, by the path of its rows."""
+    steps: dict[Path, tuple[Candidate, Step]] = {}
+    for position, method in enumerate(methods):
+        for number in range(1, method.runs + 1):
+            candidate = Candidate(entrant=method.name, number=number)
+            steps[folder / f"{position}-{number}.parquet"] = candidate, partial(_make, inputs, method)
+    return _run_steps(steps, ".made.json", inputs.settings.jobs, "Training generators")
+
+
+def _best_runs(candidates: dict[Path, Candidate], methods: list[Method], count: int) -> dict[Path, Candidate]:
+    best = {}
+    for method in methods:
+        finished = [path for path, run in candidates.items() if run.entrant == method.name and not run.failure]
+        finished.sort(key=lambda path: candidates[path].values[SELECTING])
+        best |= {path: candidates[path] for path in finished[:count]}
+    return best
+
+
+def _measure_candidates(
+    inputs: ComparisonInputs, metrics: dict[str, Metric], candidates: dict[Path, Candidate]
+) -> dict[Path, Candidate]:
+    measure = partial(_measure, inputs, metrics)
+    steps = {path: (candidate, measure) for path, candidate in candidates.items()}
+    return _run_steps(steps, ".measured.json", inputs.settings.jobs, "Measuring")
+
+
+def _prepare_metrics(inputs: ComparisonInputs) -> tuple[dict[str, Metric], dict[str, MetricNote]]:
     metrics, notes = dict[str, Metric](), {}
-    for name, kind in METRICS.items():
-        note = notes[name] = MetricNote(title=kind.title, kind=kind.kind, higher_is_better=kind.higher_is_better)
+    for name, metric_class in METRICS.items():
+        note = notes[name] = MetricNote(
+            title=metric_class.title, kind=metric_class.kind, higher_is_better=metric_class.higher_is_better
+        )
         try:
-            metrics[name] = metric = kind(task)
+            metrics[name] = metric = metric_class(inputs)
             note.note = metric.note
         except NotApplicableError as reason:
             note.applies, note.note = False, f"Does not apply: {reason}."
-    own = load_metrics(task.audit.metrics)
+    own = load_metrics(inputs.audit.metrics)
     notes |= {
-        name: MetricNote(title=name, kind="own", higher_is_better=its.higher_is_better) for name, its in own.items()
+        name: MetricNote(title=name, kind="own", higher_is_better=metric.higher_is_better)
+        for name, metric in own.items()
     }
     return metrics | own, notes
 
 
-def _advance(
-    jobs: Mapping[Path, tuple[Candidate, Step]], ending: str, workers: int | None, label: str
+def _run_steps(
+    steps: Mapping[Path, tuple[Candidate, Step]], suffix: str, workers: int | None, label: str
 ) -> dict[Path, Candidate]:
-    results = {rows.with_suffix(ending): rows for rows in jobs}
-    # Each outer partial only hands over the inner one, which is the job.
-    pending = {result: partial(partial, _attempt, *jobs[rows], rows) for result, rows in results.items()}
-    died = run_jobs(pending, workers, label)
-    return {
-        rows: jobs[rows][0].model_copy(update={"failure": "its process died, perhaps for lack of memory"})
-        if result in died
-        else Candidate.model_validate_json(result.read_bytes())
-        for result, rows in results.items()
+    """In parallel. Each candidate is saved after its step, beside its rows and under `suffix`."""
+    jobs = {
+        rows.with_suffix(suffix): partial(_attempt, candidate, step, rows) for rows, (candidate, step) in steps.items()
     }
+    died = run_jobs(list(jobs), lambda result: jobs[result], workers, label)
+    candidates = {}
+    for rows, (candidate, _) in steps.items():
+        result = rows.with_suffix(suffix)
+        if result in died:
+            candidates[rows] = candidate.model_copy(update={"failure": "its process died, perhaps for lack of memory"})
+        else:
+            candidates[rows] = Candidate.model_validate_json(result.read_bytes())
+    return candidates
 
 
 def _attempt(candidate: Candidate, step: Step, rows: Path) -> bytes:
@@ -99,24 +120,24 @@ def _attempt(candidate: Candidate, step: Step, rows: Path) -> bytes:
     return candidate.model_dump_json().encode()
 
 
-def _make(task: Task, entrant: Generated | Files, candidate: Candidate, rows: Path) -> Candidate:
-    if isinstance(entrant, Generated):
-        generator_class(entrant.choice.name)  # importing torch is no part of training
+def _make(inputs: ComparisonInputs, method: Method, candidate: Candidate, rows: Path) -> Candidate:
+    if isinstance(method, GeneratorMethod):
+        generator_class(method.choice.name)  # importing torch is no part of training
     start = time.process_time()
-    table, candidate.guarantee = entrant.rows(task, candidate.number)
+    table, candidate.guarantee = method.rows(inputs, candidate.number)
     made = time.process_time()
-    candidate.values = {SELECTING: METRICS[SELECTING](task).measure(task.tables(table))}
-    candidate.seconds = made - start if isinstance(entrant, Generated) else None
+    candidate.values = {SELECTING: METRICS[SELECTING](inputs).measure(inputs.tables(table))}
+    candidate.seconds = made - start if isinstance(method, GeneratorMethod) else None
     candidate.measuring_seconds = time.process_time() - made
     table.to_parquet(rows, index=False)
     return candidate
 
 
-def _measure(task: Task, metrics: dict[str, Metric], candidate: Candidate, rows: Path) -> Candidate:
+def _measure(inputs: ComparisonInputs, metrics: dict[str, Metric], candidate: Candidate, rows: Path) -> Candidate:
     start, measure = time.process_time(), Measurements()
-    tables = task.tables(pd.read_parquet(rows))
+    tables = inputs.tables(pd.read_parquet(rows))
     candidate.values, candidate.failures = measure.of(metrics, tables), measure.failures
-    candidate.verdict, checks = judge_tables(tables, task.audit, task.seed)
+    candidate.verdict, checks = judge_tables(tables, inputs.audit, inputs.seed)
     candidate.unmet = [check.name for check in checks if check.verdict != "pass"]
     candidate.measuring_seconds += time.process_time() - start
     return candidate

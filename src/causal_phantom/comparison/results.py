@@ -13,6 +13,7 @@ class Candidate(BaseModel):
     """One synthetic table: a run of a generator, or a file."""
 
     entrant: str
+    """The name of the method that made it. Stored comparisons have this spelling."""
     number: int
     failure: str | None = None
     seconds: float | None = None
@@ -43,7 +44,7 @@ class GeneratorComparison(BaseModel):
     seed: int
     """It fixes the gate's holdout."""
     entrants: dict[str, dict[str, Any] | None]
-    """Each one's settings under `generator`, or None for a file."""
+    """Each method's settings under `generator`, or None for a file."""
     metrics: dict[str, MetricNote]
     candidates: list[Candidate]
     preparing_seconds: float = 0

@@ -1,4 +1,4 @@
-"""Who competes, how often, and what each use case cares about."""
+"""Which generators are compared, how often, and what each use case cares about."""
 
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -11,21 +11,26 @@ from causal_phantom.generators.registry import GENERATORS, GeneratorChoice
 
 
 class Effort(NamedTuple):
+    """How much work a comparison does."""
+
     rows: int
     runs: int
+    """Of each generator."""
     kept: int
+    """How many of a generator's runs, the best ones, are measured in full."""
     steps: int | None = None
+    """Training steps, for the generators that have such a setting and were given none."""
 
 
 _PRESETS = {"full": Effort(rows=20_000, runs=5, kept=3), "quick": Effort(rows=5000, runs=2, kept=1, steps=500)}
 
 
-class Entrant(GeneratorChoice):
+class LabelledGenerator(GeneratorChoice):
     label: str | None = None
 
 
-def _spelt_out(entrant: Any) -> Any:
-    return {"name": entrant} if isinstance(entrant, str) else entrant
+def _as_mapping(generator: Any) -> Any:
+    return {"name": generator} if isinstance(generator, str) else generator
 
 
 def _as_list(paths: Any) -> Any:
@@ -34,7 +39,9 @@ def _as_list(paths: Any) -> Any:
 
 class CompareSettings(Settings):
     preset: Literal["full", "quick"] = "full"
-    generators: list[Annotated[Entrant, BeforeValidator(_spelt_out)]] = [Entrant(name=name) for name in GENERATORS]
+    generators: list[Annotated[LabelledGenerator, BeforeValidator(_as_mapping)]] = [
+        LabelledGenerator(name=name) for name in GENERATORS
+    ]
     files: dict[str, Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1)]] = {}
     label: str | None = None
     synthesis: list[Literal["combined", "separate"]] = Field(["combined"], min_length=1)
@@ -53,9 +60,9 @@ class CompareSettings(Settings):
 
     @model_validator(mode="after")
     def _each_has_a_name(self) -> Self:
-        names = [*(entrant.label or entrant.name for entrant in self.generators), *self.files]
+        names = [*(generator.label or generator.name for generator in self.generators), *self.files]
         if len(set(names)) < len(names):
-            raise ValueError("two entrants have the same name; give one of them a label")
+            raise ValueError("two generators or files have the same name; give one of them a label")
         if len(self.generators) * len(set(self.synthesis)) + len(self.files) < 2:
             raise ValueError("a comparison needs at least two generators or files")
         return self

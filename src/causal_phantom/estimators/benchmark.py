@@ -40,6 +40,8 @@ class EvaluationSettings(Settings):
 
 
 class Trial(NamedTuple):
+    """One data set with a known truth, and the estimators to run on it."""
+
     data: Literal["synthetic", "hybrid"]
     scenario: str
     replicate: int
@@ -54,22 +56,22 @@ def run_trials(
     trials: list[Trial], study: Study, settings: EvaluationSettings, seed: int, folder: Path
 ) -> pd.DataFrame:
     """One row for each trial, estimator and arm."""
+    by_path = {
+        folder / f"{trial.data}-{trial.scenario}-{trial.replicate}-{trial.share}.parquet": trial for trial in trials
+    }
 
-    def job(trial: Trial) -> Job:
+    def job_for(path: Path) -> Job:
+        trial = by_path[path]
         labels = {"data": trial.data, "scenario": trial.scenario, "replicate": trial.replicate, "share": trial.share}
         own_seed = derive(seed, *labels.values()) % 2**31
         return partial(_run_trial, trial.draw(), study, trial.estimators, settings.custom, own_seed, labels)
 
-    jobs = {
-        folder / f"{trial.data}-{trial.scenario}-{trial.replicate}-{trial.share}.parquet": partial(job, trial)
-        for trial in trials
-    }
-    if died := run_jobs(jobs, settings.jobs, "Running estimators"):
+    if died := run_jobs(list(by_path), job_for, settings.jobs, "Running estimators"):
         raise PhantomError(
             f"An estimator killed its process on '{died[0].stem}', perhaps for lack of memory. Lower evaluation.rows, "
             "or leave the estimator out."
         )
-    return pd.concat(map(pd.read_parquet, jobs), ignore_index=True)
+    return pd.concat(map(pd.read_parquet, by_path), ignore_index=True)
 
 
 def _run_trial(
@@ -105,11 +107,11 @@ def _overlap(truth: pd.DataFrame, study: Study) -> float:
     return float(np.minimum(densities[:, 1:], densities[:, :1]).sum(0).mean())
 
 
-def ranked(judged: pd.DataFrame) -> pd.DataFrame:
+def ranked(scored: pd.DataFrame) -> pd.DataFrame:
     """The leaderboard: within each data set by RMSE, with the estimators that failed somewhere last."""
     sets = ["scenario", "data", "share"]
-    board = leaderboard(judged, [*sets, "estimator"]).join(
-        judged.groupby(sets)[["rows", "overlap"]].mean().round(4), on=sets
+    board = leaderboard(scored, [*sets, "estimator"]).join(
+        scored.groupby(sets)[["rows", "overlap"]].mean().round(4), on=sets
     )
     order = board.assign(set=board.groupby(sets, sort=False).ngroup(), failing=board["failed"] > 0)
     return board.loc[order.sort_values(["set", "failing", "rmse"]).index].reset_index(drop=True)

@@ -28,6 +28,7 @@ def _estimate(problem: Problem, code: int, method: str) -> tuple[Effect, pd.Data
 
     def fit() -> np.ndarray:
         features = problem.features[rows]
+        # DoWhy's own default model, given time to converge, so that the estimates are those that its users get.
         return LogisticRegression(max_iter=1000).fit(features, treated).predict_proba(features)[:, 1]
 
     scores = problem.shared(("pair propensity", code), fit)

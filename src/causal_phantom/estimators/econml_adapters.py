@@ -11,18 +11,16 @@ from econml.metalearners import TLearner, XLearner
 from lightgbm import LGBMRegressor
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import StratifiedKFold
 
 from causal_phantom.estimators.classical import with_interval
 from causal_phantom.estimators.problem import Problem
 from causal_phantom.scoring.scores import Effect
+from causal_phantom.stats.propensity import logistic_propensity
 
 LEAST_PROPENSITY = 0.01
 FOREST_MODIFIERS = 8
-
-
-def logistic() -> LogisticRegression:
-    return LogisticRegression(C=0.1, max_iter=300, tol=1e-3)
 
 
 def forest(seed: int) -> RandomForestRegressor:
@@ -34,6 +32,8 @@ def booster(seed: int) -> LGBMRegressor:
 
 
 class _SharedLogistic(ClassifierMixin, BaseEstimator):
+    """The propensity model, fitted once for each set of rows, however many estimators ask for it."""
+
     def __init__(self, share: Callable[..., Any]) -> None:
         self.share = share
 
@@ -42,7 +42,7 @@ class _SharedLogistic(ClassifierMixin, BaseEstimator):
 
     def fit(self, features: np.ndarray, arms: np.ndarray) -> Self:
         key = hashlib.sha1(np.asarray(arms, int).tobytes() + features.sum(1).tobytes()).digest()
-        self.model_ = self.share(key, lambda: logistic().fit(features, arms))
+        self.model_ = self.share(key, lambda: logistic_propensity().fit(features, arms))
         self.classes_ = self.model_.classes_
         return self
 
@@ -65,24 +65,30 @@ def _average(problem: Problem, code: int, model: Any) -> Effect:
 
 def _doubly_robust(problem: Problem, code: int, name: str, regression: Any) -> Effect:
     def fit() -> tuple[LinearDRLearner, np.ndarray]:
+        # EconML's default folds, made here so that each person's propensity can be found afterwards.
+        splitter = StratifiedKFold(2, shuffle=True, random_state=problem.seed)
+        folds = list(splitter.split(problem.features, problem.codes))
         model = LinearDRLearner(
             model_propensity=_propensity(problem),
             model_regression=regression,
             min_propensity=LEAST_PROPENSITY,
+            cv=folds,
             random_state=problem.seed,
         )
-        model.fit(problem.outcome, problem.codes, W=problem.features, cache_values=True)
-        return model, _clipped(model, problem)
+        model.fit(problem.outcome, problem.codes, W=problem.features)
+        return model, _clipped(model, folds, problem)
 
     model, clipped = problem.shared(name, fit)
     return _average(problem, code, model)._replace(clipped=int(clipped[code] + clipped[0]))
 
 
-def _clipped(model: LinearDRLearner, problem: Problem) -> np.ndarray:
+def _clipped(model: LinearDRLearner, folds: list[tuple[np.ndarray, np.ndarray]], problem: Problem) -> np.ndarray:
     """By arm: the people whose propensity for their own arm was raised to the least allowed."""
-    own = model._cached_values.nuisances[1][
-        np.arange(len(problem.codes)), np.unique(problem.codes).searchsorted(problem.codes)
-    ]
+    columns = np.unique(problem.codes).searchsorted(problem.codes)  # an empty arm has no column
+    own = np.empty(len(problem.codes))
+    for propensity, (_, held_out) in zip(model.models_propensity[0], folds, strict=True):
+        predicted = propensity.predict_proba(problem.features[held_out])
+        own[held_out] = predicted[np.arange(len(held_out)), columns[held_out]]
     return np.bincount(problem.codes[own <= LEAST_PROPENSITY], minlength=len(problem.arms))
 
 
@@ -116,7 +122,7 @@ def causal_forest(problem: Problem, code: int) -> Effect:
     modifiers, others = problem.features[np.ix_(rows, chosen)], np.delete(problem.features[rows], chosen, 1)
     model = CausalForestDML(
         model_y=Ridge(),
-        model_t=logistic(),
+        model_t=logistic_propensity(),
         discrete_treatment=True,
         n_estimators=48,
         min_samples_leaf=20,
@@ -144,4 +150,4 @@ def t_learner(problem: Problem, code: int) -> Effect:
 
 
 def x_learner(problem: Problem, code: int) -> Effect:
-    return _metalearner(problem, code, XLearner(models=booster(problem.seed), propensity_model=logistic()))
+    return _metalearner(problem, code, XLearner(models=booster(problem.seed), propensity_model=logistic_propensity()))

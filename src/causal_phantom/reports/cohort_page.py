@@ -8,18 +8,20 @@ from causal_phantom.reports.rendering import render
 
 
 def cohort_page(study: Study, sizes: pd.Series, baseline: pd.DataFrame) -> str:
-    """`sizes` are those of the arms. A cell that would describe under 11 people is hidden."""
-    holders = baseline["mean"] * baseline["people"]
-    rarer = pd.concat([holders, baseline["people"] - holders], axis=1).min(axis=1).round()
-    hidden = (baseline["people"] < MIN_PEOPLE) | (baseline["is_share"] & (rarer > 0) & (rarer < MIN_PEOPLE))
-    shown = sizes[sizes >= MIN_PEOPLE]
-    arms = sorted(shown.index, key=lambda arm: arm != study.roles.control)
-    cells = baseline.assign(hidden=hidden)
+    """`sizes` are those of the arms, which are shown in the order of the baseline table."""
+    cells = baseline.assign(hidden=_too_few(baseline))
     # A difference from a hidden control would give the control's value back.
-    cells["standardised_difference"] = cells["standardised_difference"].mask(
-        cells.groupby("variable")["hidden"].transform("first")
-    )
+    control_hidden = cells.groupby("variable")["hidden"].transform("first")
+    cells["standardised_difference"] = cells["standardised_difference"].mask(control_hidden)
     rows = {
         name: {cell.arm: cell for cell in group.itertuples()} for name, group in cells.groupby("variable", sort=False)
     }
-    return render("cohort.html", study=study, arms=shown[arms].to_dict(), small_arms=len(sizes) - len(shown), rows=rows)
+    shown = {arm: sizes[arm] for arm in baseline["arm"].unique() if sizes[arm] >= MIN_PEOPLE}
+    return render("cohort.html", study=study, arms=shown, small_arms=(sizes < MIN_PEOPLE).sum(), rows=rows)
+
+
+def _too_few(baseline: pd.DataFrame) -> pd.Series:
+    """The cells that would describe under 11 people: by their own count, or by either side of a share."""
+    holders = baseline["mean"] * baseline["people"]
+    rarer = pd.concat([holders, baseline["people"] - holders], axis=1).min(axis=1).round()
+    return (baseline["people"] < MIN_PEOPLE) | (baseline["is_share"] & (rarer > 0) & (rarer < MIN_PEOPLE))

@@ -38,9 +38,9 @@ def comparison_page(
     study: Study,
 ) -> str:
     candidates = comparison.candidates
-    failures = Counter((its.entrant, "A run failed", its.failure) for its in candidates if its.failure)
-    for its in candidates:
-        failures.update((its.entrant, f"{name} failed, and ranks last", why) for name, why in its.failures.items())
+    failures = Counter((run.entrant, "A run failed", run.failure) for run in candidates if run.failure)
+    for run in candidates:
+        failures.update((run.entrant, f"{name} failed, and ranks last", why) for name, why in run.failures.items())
     return render(
         "comparison.html",
         study=study,
@@ -51,7 +51,7 @@ def comparison_page(
         values=values_of(comparison).groupby(level=0, sort=False).mean(),
         charts=_charts(comparison),
         failures=failures,
-        guarantees={its.entrant: its.guarantee for its in candidates if its.guarantee},
+        guarantees={run.entrant: run.guarantee for run in candidates if run.guarantee},
         adoption={
             name: yaml.safe_dump({"seed": comparison.seed, "generator": settings}, sort_keys=False).strip()
             for name, settings in comparison.entrants.items()

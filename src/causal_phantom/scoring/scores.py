@@ -83,16 +83,16 @@ def _agreement(truth: np.ndarray, estimates: np.ndarray) -> dict[str, float]:
         return {"r2": r2}
     truth = truth.round(9)  # equal effects must tie, whatever rounding did to them
     return {
-        "spearman": np.corrcoef(stats.rankdata(truth), stats.rankdata(estimates))[0, 1],
+        "spearman": stats.spearmanr(truth, estimates).statistic,
         "kendall": stats.kendalltau(truth, estimates).statistic,
         "pearson": np.corrcoef(truth, estimates)[0, 1],
         "r2": r2,
     }
 
 
-def replicate_scores(judged: pd.DataFrame) -> Mapping[str, float]:
+def replicate_scores(scored: pd.DataFrame) -> Mapping[str, float]:
     """Over the arms of one replicate. `rmse` is still squared here, so that replicates can be averaged."""
-    done = judged[judged["estimate"].notna()]
+    done = scored[scored["estimate"].notna()]
     if done.empty:
         return {}
     errors, bounded = done["estimate"] - done["truth"], done.dropna(subset=["lower", "upper"])
@@ -102,31 +102,26 @@ def replicate_scores(judged: pd.DataFrame) -> Mapping[str, float]:
         "coverage": bounded["truth"].between(bounded["lower"], bounded["upper"]).mean(),
         "width": (bounded["upper"] - bounded["lower"]).mean(),
         "pehe": done["pehe"].mean(),
-        "seconds": judged["seconds"].iloc[0] if "seconds" in judged else np.nan,
+        "seconds": scored["seconds"].iloc[0] if "seconds" in scored else np.nan,
         **_agreement(done["truth"].to_numpy(), done["estimate"].to_numpy()),
     }
 
 
-def leaderboard(judged: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+def leaderboard(scored: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Each score with its Monte Carlo standard error (`_se`). NaN means not applicable."""
     lines = []
-    for key, group in judged.groupby(by, sort=False):
+    for key, group in scored.groupby(by, sort=False):
         scores = pd.DataFrame([replicate_scores(part) for _, part in group.groupby("replicate")], columns=SCORES)
         means, errors = scores.astype(float).mean(), scores.astype(float).sem()
         means["rmse"] = np.sqrt(means["rmse"])
-        errors["rmse"] /= 2 * means["rmse"] or 1
+        errors["rmse"] /= 2 * means["rmse"] or 1  # the delta method, from the mean square to its root
         failed = int(group["estimate"].isna().sum())
         line = dict(zip(by, key, strict=True))
         line["status"] = "failed" if failed == len(group) else "partly failed" if failed else "ok"
         line |= {"replicates": len(scores), "fits": len(group), "failed": failed}
-        lines.append(
-            line
-            | {
-                name: value
-                for score in SCORES
-                for name, value in ((score, means[score]), (f"{score}_se", errors[score]))
-            }
-        )
+        for score in SCORES:
+            line[score], line[f"{score}_se"] = means[score], errors[score]
+        lines.append(line)
     return pd.DataFrame(lines)
 
 

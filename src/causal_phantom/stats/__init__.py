@@ -1,1 +1,1 @@
-"""Feature matrices, nearest neighbours, intervals and boosted models."""
+"""Feature matrices, nearest neighbours, intervals, and the small models that measurements share."""

@@ -1,7 +1,5 @@
 """What matters for causal work: whether treatment is assigned in the synthetic table as in the real one."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
@@ -11,6 +9,7 @@ from causal_phantom.audit.fidelity.shapes import describable
 from causal_phantom.audit.tables import Tables
 from causal_phantom.core.study import Study
 from causal_phantom.stats.features import FeatureSpace
+from causal_phantom.stats.propensity import logistic_propensity
 
 _SPREAD = [0.1, 0.25, 0.5, 0.75, 0.9]
 
@@ -44,26 +43,21 @@ def assignment(tables: Tables, study: Study) -> Assignment:
     )
 
 
-def propensity_model(features: np.ndarray, codes: np.ndarray) -> Any:
-    from sklearn.linear_model import LogisticRegression
-
-    return LogisticRegression(C=0.1, max_iter=300, tol=1e-3).fit(features, codes)
-
-
 def _profiles(table: pd.DataFrame, features: np.ndarray, study: Study) -> dict[str, ArmProfile]:
     codes = study.arm_codes(table)
-    model = propensity_model(features, codes)
+    model = logistic_propensity().fit(features, codes)
     control, profiles = features[codes == 0], {}
     for code, propensity in zip(model.classes_, model.predict_proba(features).T, strict=True):
         inside = codes == code
-        spread = np.sqrt((features[inside].var(0) + control.var(0)) / 2)
         profiles[study.arms[code]] = ArmProfile(
             share=inside.mean(),
-            balance=((features[inside].mean(0) - control.mean(0)) / np.maximum(spread, 1e-9))
-            .astype(float)
-            .round(2)
-            .tolist(),
+            balance=_standardised_differences(features[inside], control).round(2).tolist(),
             propensity_inside=np.quantile(propensity[inside], _SPREAD).tolist(),
             propensity_outside=np.quantile(propensity[~inside], _SPREAD).tolist(),
         )
     return profiles
+
+
+def _standardised_differences(treated: np.ndarray, control: np.ndarray) -> np.ndarray:
+    spread = np.sqrt((treated.var(0) + control.var(0)) / 2)
+    return ((treated.mean(0) - control.mean(0)) / np.maximum(spread, 1e-9)).astype(float)

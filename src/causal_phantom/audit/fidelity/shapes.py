@@ -13,6 +13,8 @@ from causal_phantom.encoding.marginal import Marginal
 _MOST_DRAWN_FEATURES = 60
 _MOST_VIOLINS = 36
 _BINS = 24
+_QUARTILES = [0.25, 0.5, 0.75]
+_EVEN_SCORES = ndtri(np.arange(0.00025, 1, 0.0005))  # the normal scores of 2,000 evenly spaced quantiles
 
 
 class Correlations(BaseModel):
@@ -72,25 +74,39 @@ def correlations(tables: Tables) -> Correlations:
 
 def violins(tables: Tables) -> list[Violin]:
     """From smoothed marginals, which hold no tail or heap of fewer than 11 people."""
-    scores, found = ndtri(np.arange(0.00025, 1, 0.0005)), list[Violin]()
+    found: list[Violin] = []
     for position, (name, scale) in enumerate(tables.space.scales.items()):
-        columns = [matrix[:SAMPLE_ROWS, position] for matrix in (tables.mixed.train, tables.mixed.synthetic)]
-        columns = [column[~np.isnan(column)] for column in columns]
         measured = tables.space.types[name].kind in ("number", "integer") and len(set(scale.quantiles)) > 12
-        if not measured or min(map(len, columns)) < 4 * MIN_PEOPLE or len(found) == _MOST_VIOLINS:
-            continue
-        grid = Grid.of(columns[0])
-        smooth = [Marginal.fit(column, grid).values(scores) for column in columns]
-        low, high = np.quantile(smooth[0], [0.01, 0.99])
-        if low < high:  # bins span whole steps of the grid, or they would show stripes
-            width = np.ceil((high - low) / _BINS / grid.step) * grid.step if grid.step else (high - low) / _BINS
-            edges = np.arange(low - grid.step / 2, high + width, width)
-            real, synthetic = ((np.histogram(values, edges)[0] / len(values)).round(3).tolist() for values in smooth)
-            quartiles = [np.quantile(values, [0.25, 0.5, 0.75]).tolist() for values in smooth]
-            centres = ((edges[1:] + edges[:-1]) / 2).tolist()
-            found.append(
-                Violin(
-                    column=name, centres=centres, real=real, synthetic=synthetic, quartiles=(quartiles[0], quartiles[1])
-                )
+        if measured and len(found) < _MOST_VIOLINS:
+            real, synthetic = (
+                matrix[:SAMPLE_ROWS, position] for matrix in (tables.mixed.train, tables.mixed.synthetic)
             )
+            if violin := _violin(name, real[~np.isnan(real)], synthetic[~np.isnan(synthetic)]):
+                found.append(violin)
     return found
+
+
+def _violin(name: str, real: np.ndarray, synthetic: np.ndarray) -> Violin | None:
+    """None if there are too few values to show, or nearly all are the same."""
+    if min(len(real), len(synthetic)) < 4 * MIN_PEOPLE:
+        return None
+    grid = Grid.of(real)
+    real, synthetic = (Marginal.fit(values, grid).values(_EVEN_SCORES) for values in (real, synthetic))
+    low, high = np.quantile(real, [0.01, 0.99])
+    if low >= high:
+        return None
+    width = (high - low) / _BINS
+    if grid.step:  # bins span whole steps of the grid, or they would show stripes
+        width = np.ceil(width / grid.step) * grid.step
+    edges = np.arange(low - grid.step / 2, high + width, width)
+
+    def shares(values: np.ndarray) -> list[float]:
+        return (np.histogram(values, edges)[0] / len(values)).round(3).tolist()
+
+    return Violin(
+        column=name,
+        centres=((edges[1:] + edges[:-1]) / 2).tolist(),
+        real=shares(real),
+        synthetic=shares(synthetic),
+        quartiles=(np.quantile(real, _QUARTILES).tolist(), np.quantile(synthetic, _QUARTILES).tolist()),
+    )

@@ -1,18 +1,21 @@
 """What an attacker who knows some facts about a person learns: attribute inference, and the
 meaningful identity disclosure of El Emam et al. (2020)."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
+from scipy.cluster.vq import kmeans2
 from scipy.special import entr
 
 from causal_phantom.audit.privacy.matches import count_among, row_keys
 from causal_phantom.audit.tables import Tables
 from causal_phantom.core.roles import find_column
 from causal_phantom.deidentify.decision import words
+from causal_phantom.stats.caching import cached_per_tables
 from causal_phantom.stats.features import FeatureSpace
 from causal_phantom.stats.intervals import TrainVersusHoldout
 from causal_phantom.stats.neighbours import nearest
@@ -97,34 +100,13 @@ def guess_attributes(tables: Tables, known: list[str]) -> Iterator[Guesses]:
 def identity_disclosure(tables: Tables, known: list[str], population: pd.DataFrame | None) -> Disclosure:
     """A person's risk is one over the number who share their quasi-identifiers, if a synthetic row shares
     them too and teaches something new. Verification is taken to succeed always, the cautious choice."""
-    size, columns = tables.equal_size, tables.space.columns
-    positions = [columns.index(name) for name in known]
-    age = next((at for at, name in enumerate(known) if "age" in words(name) and name in tables.space.scales), None)
-
-    def keys(matrix: np.ndarray) -> list[np.ndarray]:
-        """One key for each person at each coarseness of age."""
-        if age is None:
-            return [row_keys(matrix)]
-        return [row_keys(np.c_[np.delete(matrix, age, 1), band(matrix[:, age])]) for band in _AGE_BANDS]
-
-    others = [position for position in range(len(columns)) if position not in positions]
-    attributes = _Attributes(
-        np.r_[tables.mixed.train[:size, others], tables.mixed.holdout[:size, others]], _nominal(tables)[others]
-    )
-    synthetic_keys, real_keys = (
-        keys(tables.mixed.synthetic[:, positions]),
-        keys(np.r_[tables.mixed.train[:size, positions], tables.mixed.holdout[:size, positions]]),
-    )
-    synthetic = tables.mixed.synthetic[:, others]
-    taught = np.array(
-        [attributes.taught(real, made, synthetic) for real, made in zip(real_keys, synthetic_keys, strict=True)]
-    )
-    sharing = np.array([np.concatenate([count_among(half, half) for half in np.split(real, 2)]) for real in real_keys])
+    size = tables.equal_size
+    real_keys, taught, sharing = _match_classes(tables, tuple(known))
     risks = (taught / sharing).max(0)
     result = Disclosure(quasi_identifiers=known, risk=TrainVersusHoldout.of_means(risks[:size], risks[size:]))
     if population is not None:
         everyone = population[[find_column(name, population.columns) for name in known]].set_axis(known, axis=1)
-        outside = keys(tables.space.mixed(everyone.reindex(columns=columns))[:, positions])
+        outside = _class_keys(tables, known, tables.space.mixed(everyone.reindex(columns=tables.space.columns)))
         # A population file that leaves the patients out cannot make their classes smaller than they are.
         classes = np.maximum(
             [count_among(real[:size], among) for real, among in zip(real_keys, outside, strict=True)], sharing[:, :size]
@@ -132,6 +114,38 @@ def identity_disclosure(tables: Tables, known: list[str], population: pd.DataFra
         from_population = risks[:size].mean() * len(tables.train) / max(len(population), len(tables.train))
         result.population_risk = max(from_population, (taught[:, :size] / classes).max(0).mean())
     return result
+
+
+class _Classes(NamedTuple):
+    """[coarseness of age, person], for equally many training and holdout people, in that order."""
+
+    keys: list[np.ndarray]
+    taught: np.ndarray
+    """Whether a synthetic row of the person's class teaches something new about them."""
+    sharing: np.ndarray
+    """How many people of the same table are in the person's class."""
+
+
+@cached_per_tables  # a comparison of generators asks twice: for its metric, and for the gate
+def _match_classes(tables: Tables, known: tuple[str, ...]) -> _Classes:
+    size, mixed = tables.equal_size, tables.mixed
+    people = np.r_[mixed.train[:size], mixed.holdout[:size]]
+    real_keys, synthetic_keys = _class_keys(tables, known, people), _class_keys(tables, known, mixed.synthetic)
+    others = [position for position, name in enumerate(tables.space.columns) if name not in known]
+    attributes = _Attributes(people[:, others], _nominal(tables)[others])
+    synthetic = mixed.synthetic[:, others]
+    taught = [attributes.taught(real, made, synthetic) for real, made in zip(real_keys, synthetic_keys, strict=True)]
+    sharing = [np.concatenate([count_among(half, half) for half in np.split(real, 2)]) for real in real_keys]
+    return _Classes(real_keys, np.array(taught), np.array(sharing))
+
+
+def _class_keys(tables: Tables, known: Sequence[str], rows: np.ndarray) -> list[np.ndarray]:
+    """At each coarseness of age, a key that is equal for rows with the same quasi-identifiers."""
+    matrix = rows[:, [tables.space.columns.index(name) for name in known]]
+    age = next((at for at, name in enumerate(known) if "age" in words(name) and name in tables.space.scales), None)
+    if age is None:
+        return [row_keys(matrix)]
+    return [row_keys(np.c_[np.delete(matrix, age, 1), band(matrix[:, age])]) for band in _AGE_BANDS]
 
 
 class _Attributes:
@@ -169,9 +183,7 @@ class _Attributes:
 
 def _cluster_shares(values: np.ndarray) -> np.ndarray:
     """The share of people in each value's cluster, by one-dimensional k-means."""
-    centres = np.quantile(values, (np.arange(_CLUSTERS) + 0.5) / _CLUSTERS)
-    for _ in range(10):
-        labels = ((centres[1:] + centres[:-1]) / 2).searchsorted(values)
-        sizes = np.bincount(labels, minlength=_CLUSTERS)
-        centres = np.where(sizes > 0, np.bincount(labels, values, _CLUSTERS) / np.maximum(sizes, 1), centres)
-    return sizes[labels] / len(values)
+    start = np.quantile(values, (np.arange(_CLUSTERS) + 0.5) / _CLUSTERS)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # a heap of equal values empties a cluster
+        labels = kmeans2(values, start, iter=10, minit="matrix")[1]
+    return np.bincount(labels)[labels] / len(values)

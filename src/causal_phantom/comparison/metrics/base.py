@@ -3,7 +3,7 @@
 from typing import ClassVar, Literal
 
 from causal_phantom.audit.measuring import Metric
-from causal_phantom.comparison.task import Task
+from causal_phantom.comparison.inputs import ComparisonInputs
 
 Kind = Literal["utility", "privacy", "causal", "own"]
 
@@ -12,11 +12,11 @@ class NotApplicableError(Exception):
     """The table lacks what the metric is about."""
 
 
-class TaskMetric(Metric):
+class BuiltInMetric(Metric):
     title: ClassVar[str]
     kind: ClassVar[Kind] = "utility"
     note: str = ""
     """What the values are to be read against."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, inputs: ComparisonInputs) -> None:
         """Raises NotApplicableError if there is nothing to measure."""

@@ -3,70 +3,74 @@
 import numpy as np
 import pandas as pd
 
-from causal_phantom.audit.fidelity.assignment import propensity_model
 from causal_phantom.audit.tables import Tables
-from causal_phantom.comparison.metrics.base import NotApplicableError, TaskMetric
-from causal_phantom.comparison.task import Task
+from causal_phantom.comparison.inputs import ComparisonInputs
+from causal_phantom.comparison.metrics.base import BuiltInMetric, NotApplicableError
 from causal_phantom.core.seeds import stream
 from causal_phantom.estimators.benchmark import score_estimators
 from causal_phantom.outcomes.model import fit_outcome_model
 from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
 from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.stats.features import FeatureSpace
+from causal_phantom.stats.propensity import logistic_propensity
 
 _REPLICATES = 2
 _ESTIMATED_ROWS = 5000
 
 
-class TreatmentAssignment(TaskMetric):
+class TreatmentAssignment(BuiltInMetric):
     """The mean Jensen-Shannon distance, on the test rows, between propensities learned from real and synthetic rows."""
 
     title = "Treatment assignment"
     kind = "causal"
 
-    def __init__(self, task: Task) -> None:
-        self._study = task.study
-        self._space = FeatureSpace.fit(task.train[task.study.roles.covariates(task.train.columns)])
-        self._real = self._propensities(task.real.train, task.real.holdout)
+    def __init__(self, inputs: ComparisonInputs) -> None:
+        self._study = inputs.study
+        self._space = FeatureSpace.fit(inputs.train[inputs.study.roles.covariates(inputs.train.columns)])
+        self._real = self._propensities(inputs.real.train, inputs.real.holdout)
 
     def _propensities(self, learned_from: pd.DataFrame, people: pd.DataFrame) -> np.ndarray:
-        model = propensity_model(self._space.standard(learned_from), self._study.arm_codes(learned_from))
+        model = logistic_propensity().fit(self._space.standard(learned_from), self._study.arm_codes(learned_from))
         found = np.zeros((len(people), len(self._study.arms) + 1))  # the last is for a level that is no arm
         found[:, model.classes_] = model.predict_proba(self._space.standard(people))
         return found
 
     def measure(self, tables: Tables) -> float:
-        from scipy.special import rel_entr
+        from scipy.spatial.distance import jensenshannon
 
-        real, made = self._real, self._propensities(tables.synthetic[: len(tables.train)], tables.holdout)
-        bits = (rel_entr(real, (real + made) / 2) + rel_entr(made, (real + made) / 2)).sum(1) / np.log(4)
-        return float(np.sqrt(bits.clip(min=0)).mean())
+        made = self._propensities(tables.synthetic[: len(tables.train)], tables.holdout)
+        with np.errstate(invalid="ignore"):  # for equal propensities, rounding can leave SciPy a negative square
+            distances = jensenshannon(self._real, made, base=2, axis=1)
+        return float(np.nan_to_num(distances).mean())
 
 
-class EstimatorRanking(TaskMetric):
+class EstimatorRanking(BuiltInMetric):
     """Kendall's tau between the estimators' errors on real and on synthetic rows, with one outcome network for both."""
 
     title = "Estimator ranking"
     kind = "causal"
     higher_is_better = True
 
-    def __init__(self, task: Task) -> None:
-        self._names, self._seed = list(dict.fromkeys(task.settings.estimators)), task.seed
+    def __init__(self, inputs: ComparisonInputs) -> None:
+        self._names, self._seed = list(dict.fromkeys(inputs.settings.estimators)), inputs.seed
         if len(self._names) < 3:
             raise NotApplicableError("compare.estimators names under three estimators")
-        observed = task.train.assign(**{task.study.roles.outcome: task.outcomes})
-        model = fit_outcome_model(observed, task.study, task.network, stream(task.seed, "outcomes"))
-        self._world = DataGeneratingProcess(task.study, model, model.propensity, observed)
-        self._real = self._errors(task.train)
+        observed = inputs.train.assign(**{inputs.study.roles.outcome: inputs.outcomes})
+        model = fit_outcome_model(observed, inputs.study, inputs.network, stream(inputs.seed, "outcomes"))
+        self._process = DataGeneratingProcess(inputs.study, model, model.propensity, observed)
+        self._real = self._errors(inputs.train)
         self.note = f"On the real rows, best first: {', '.join(self._real.sort_values().index)}."
 
     def _errors(self, patients: pd.DataFrame) -> pd.Series:
-        judged = []
+        """Each estimator's mean squared error. One that always fails comes last."""
+        replicates = []
         for replicate in range(_REPLICATES):
-            draw = self._world.draw(patients[:_ESTIMATED_ROWS], Scenario(), stream(self._seed, "luck", replicate))
-            judged.append(score_estimators(draw, self._world.study, self._names, {}, replicate))
-        every = pd.concat(judged)
-        return ((every["estimate"] - every["truth"]) ** 2).groupby(every["estimator"].to_numpy()).mean().fillna(np.inf)
+            rng = stream(self._seed, "replicate", replicate)
+            draw = self._process.draw(patients[:_ESTIMATED_ROWS], Scenario(), rng)
+            replicates.append(score_estimators(draw, self._process.study, self._names, {}, replicate))
+        scored = pd.concat(replicates, ignore_index=True)
+        squares = (scored["estimate"] - scored["truth"]) ** 2
+        return squares.groupby(scored["estimator"]).mean().fillna(np.inf)
 
     def measure(self, tables: Tables) -> float:
         from scipy.stats import kendalltau

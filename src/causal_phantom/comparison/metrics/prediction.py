@@ -1,15 +1,15 @@
 """Utility for predicting the label, with LightGBM."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from causal_phantom.audit.tables import Tables
-from causal_phantom.comparison.metrics.base import NotApplicableError, TaskMetric
-from causal_phantom.comparison.task import Task
+from causal_phantom.comparison.inputs import ComparisonInputs
+from causal_phantom.comparison.metrics.base import BuiltInMetric, NotApplicableError
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.stats.boosting import boosted
+from causal_phantom.stats.caching import cached_per_tables
 
 _EXPLAINED_ROWS = 500
 _RETAINED = 0.9
@@ -43,41 +43,45 @@ class Predictor:
         return self._features[np.argsort(-np.abs(values).mean(0), kind="stable")].tolist()
 
 
-@lru_cache(maxsize=1)
+@cached_per_tables
+def _from_real(tables: Tables, label: str) -> Predictor:
+    return Predictor(tables, tables.mixed.train, label)
+
+
+@cached_per_tables
 def _from_synthetic(tables: Tables, label: str) -> Predictor:
     return Predictor(tables, tables.mixed.synthetic[: len(tables.train)], label)
 
 
-class _OfLabel(TaskMetric):
+class _PredictionMetric(BuiltInMetric):
     higher_is_better = True
 
-    def __init__(self, task: Task) -> None:
-        counts = task.test[task.label].value_counts()
+    def __init__(self, inputs: ComparisonInputs) -> None:
+        counts = inputs.test[inputs.label].value_counts()
         if (counts >= MIN_PEOPLE).sum() < 2:
             raise NotApplicableError(f"under {MIN_PEOPLE} test rows have the label's rarer value")
-        self._label = task.label
+        self._label = inputs.label
 
 
-class TrainSyntheticTestReal(_OfLabel):
+class TrainSyntheticTestReal(_PredictionMetric):
     title = "TSTR"
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
-        train, test, _ = task.real.mixed
-        real = Predictor(task.real, train, task.label).auroc(test)
+    def __init__(self, inputs: ComparisonInputs) -> None:
+        super().__init__(inputs)
+        real = _from_real(inputs.real, inputs.label).auroc(inputs.real.mixed.holdout)
         self.note = f"The AUROC on real test rows. Trained on real rows: {real:.3f}."
 
     def measure(self, tables: Tables) -> float:
         return _from_synthetic(tables, self._label).auroc(tables.mixed.holdout)
 
 
-class TrainRealTestSynthetic(_OfLabel):
+class TrainRealTestSynthetic(_PredictionMetric):
     title = "TRTS"
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
-        train, test, _ = task.real.mixed
-        self._real = Predictor(task.real, test, task.label)
+    def __init__(self, inputs: ComparisonInputs) -> None:
+        super().__init__(inputs)
+        train, test, _ = inputs.real.mixed
+        self._real = Predictor(inputs.real, test, inputs.label)
         self.note = (
             f"Trained on the real test rows. Its AUROC on the real training rows: {self._real.auroc(train):.3f}."
         )
@@ -86,19 +90,23 @@ class TrainRealTestSynthetic(_OfLabel):
         return self._real.auroc(tables.mixed.synthetic)
 
 
-class FeatureSelection(_OfLabel):
+class FeatureSelection(_PredictionMetric):
     title = "Feature selection"
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
-        train, test, _ = task.real.mixed
-        whole = Predictor(task.real, train, task.label)
-        order, wanted = whole.by_importance(test), 0.5 + _RETAINED * (whole.auroc(test) - 0.5)
+    def __init__(self, inputs: ComparisonInputs) -> None:
+        super().__init__(inputs)
+        train, test, _ = inputs.real.mixed
+        whole = _from_real(inputs.real, inputs.label)
+        order = whole.by_importance(test)
+        # The top features are the fewest that keep most of the whole model's advantage over guessing.
+        wanted = 0.5 + _RETAINED * (whole.auroc(test) - 0.5)
         counts = [count for count in _FEATURE_COUNTS if count <= len(order) / 2]
         if not counts:
             raise NotApplicableError(f"there are under {2 * _FEATURE_COUNTS[0]} features to select from")
         enough = (
-            count for count in counts if Predictor(task.real, train, task.label, order[:count]).auroc(test) >= wanted
+            count
+            for count in counts
+            if Predictor(inputs.real, train, inputs.label, order[:count]).auroc(test) >= wanted
         )
         self._top = set(order[: next(enough, counts[-1])])
         self.note = f"How many of the real model's {len(self._top)} most important features the synthetic one shares."

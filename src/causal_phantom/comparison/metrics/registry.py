@@ -1,12 +1,12 @@
 """The metrics by the names that use cases weigh."""
 
 from causal_phantom.comparison.metrics import causal, distribution, prediction, risk
-from causal_phantom.comparison.metrics.base import TaskMetric
+from causal_phantom.comparison.metrics.base import BuiltInMetric
 
 SELECTING = "dimension_wise"
 """The metric by which a generator's best runs are kept."""
 
-METRICS: dict[str, type[TaskMetric]] = {
+METRICS: dict[str, type[BuiltInMetric]] = {
     SELECTING: distribution.DimensionWise,
     "correlation": distribution.Correlation,
     "latent_clusters": distribution.LatentClusters,

@@ -5,38 +5,38 @@ import numpy as np
 from causal_phantom.audit.privacy import disclosure
 from causal_phantom.audit.privacy.identifiability import adversarial_accuracy
 from causal_phantom.audit.tables import Tables
-from causal_phantom.comparison.metrics.base import NotApplicableError, TaskMetric
-from causal_phantom.comparison.task import Task
+from causal_phantom.comparison.inputs import ComparisonInputs
+from causal_phantom.comparison.metrics.base import BuiltInMetric, NotApplicableError
 from causal_phantom.stats.neighbours import nearest
 
 _ATTACKED_ROWS = 5000
 
 
-def f1_score(claimed: np.ndarray, true: np.ndarray) -> np.ndarray:
-    """Down the rows."""
+def _f1(true: np.ndarray, claimed: np.ndarray) -> np.ndarray:
+    """Of each column. scikit-learn's takes 25 to 35 times as long, and reads a lone column as two classes."""
     return 2 * (claimed & true).sum(0) / np.maximum(claimed.sum(0) + true.sum(0), 1)
 
 
-class _Risk(TaskMetric):
+class _Risk(BuiltInMetric):
     kind = "privacy"
 
-    def __init__(self, task: Task) -> None:
-        self._known = disclosure.quasi_identifiers(task.real, task.audit.quasi_identifiers)
+    def __init__(self, inputs: ComparisonInputs) -> None:
+        self._known = disclosure.quasi_identifiers(inputs.real, inputs.audit.quasi_identifiers)
 
 
 class AttributeInference(_Risk):
     title = "Attribute inference"
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
-        if len(self._known) == len(task.real.space.columns):
+    def __init__(self, inputs: ComparisonInputs) -> None:
+        super().__init__(inputs)
+        if len(self._known) == len(inputs.real.space.columns):
             raise NotApplicableError("every column is a quasi-identifier, so none is left to infer")
 
     def measure(self, tables: Tables) -> float:
         actual, guessed, right, weights = next(disclosure.guess_attributes(tables, self._known))
         # Guessing that nobody has a rare diagnosis would be nearly always right, so flags are scored by F1.
         is_flag = (np.isin(actual, [0, 1]) | np.isnan(actual)).all(0)
-        return float(np.where(is_flag, f1_score(guessed == 1, actual == 1), right.mean(0)) @ weights)
+        return float(np.where(is_flag, _f1(actual == 1, guessed == 1), right.mean(0)) @ weights)
 
 
 class MembershipInference(_Risk):
@@ -44,16 +44,18 @@ class MembershipInference(_Risk):
 
     title = "Membership inference"
 
-    def __init__(self, task: Task) -> None:
-        train, test = (task.real.space.trimmed(table) for table in (task.real.train, task.real.holdout))
+    def __init__(self, inputs: ComparisonInputs) -> None:
+        train, test = (inputs.real.space.trimmed(table) for table in (inputs.real.train, inputs.real.holdout))
         self._reach = np.median(nearest(test[:_ATTACKED_ROWS], train)[0]) + 1e-6  # a tie must not turn on rounding
         self._step = len(train) // _ATTACKED_ROWS + 1
         self._member = np.arange(len(train) + len(test))[:: self._step] < len(train)
-        self.note = f"Claiming everyone scores {f1_score(np.ones_like(self._member), self._member):.2f}."
+        self.note = f"Claiming everyone scores {_f1(self._member, np.ones_like(self._member)):.2f}."
 
     def measure(self, tables: Tables) -> float:
         train, test, made = map(tables.space.trimmed, (tables.train, tables.holdout, tables.synthetic))
-        return float(f1_score(nearest(np.r_[train, test][:: self._step], made)[0][:, 0] <= self._reach, self._member))
+        attacked = np.r_[train, test][:: self._step]
+        claimed = nearest(attacked, made)[0][:, 0] <= self._reach
+        return float(_f1(self._member, claimed))
 
 
 class IdentityDisclosure(_Risk):

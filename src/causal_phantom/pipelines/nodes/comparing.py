@@ -5,11 +5,11 @@ import logging
 import pandas as pd
 
 from causal_phantom.audit.settings import AuditSettings
+from causal_phantom.comparison.inputs import ComparisonInputs
 from causal_phantom.comparison.procedure import run_comparison
 from causal_phantom.comparison.ranks import ranking_table, standings
 from causal_phantom.comparison.results import GeneratorComparison
 from causal_phantom.comparison.settings import CompareSettings, UseCases
-from causal_phantom.comparison.task import Task
 from causal_phantom.core.errors import InputError, PhantomError
 from causal_phantom.core.seeds import derive
 from causal_phantom.core.spreadsheets import write_csv
@@ -33,7 +33,7 @@ def compare_generators(
             "compare.files must have been made from private/comparison_rows.parquet of an earlier comparison. Set "
             "seed to that comparison's, so that this one has the same rows."
         )
-    task = Task.divide(train, study, settings, audit, network, derive(run.seed, "compare"))
+    task = ComparisonInputs.divide(train, study, settings, audit, network, derive(run.seed, "compare"))
     task.train.to_parquet(run.private / "comparison_rows.parquet")
     logger.info("Comparing generators on %s rows, with %s as the label.", f"{len(task.train):,}", task.label_note)
     comparison = run_comparison(task, run.home / "candidates", run.seed)

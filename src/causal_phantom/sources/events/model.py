@@ -13,6 +13,8 @@ from causal_phantom.sources.events.mappings import Coded, Part, SourceMapping, p
 from causal_phantom.sources.events.vocabulary import ANCESTOR_COLUMNS, CONCEPT_COLUMNS, Vocabulary, as_text
 
 KEYS = ("code", "name", "system_column", "concept_id", "source_concept_id", "unit", "unit_concept_id")
+WHOLE_NUMBER = (r"^(\d+)\.0+$", r"\1")
+"""A pattern and its replacement. An export that met a gap writes the id or code 17 as 17.0, which matches nothing."""
 _DATES = ("date", "start", "end", "birth_date", "death_date")
 _BIRTH = ("birth_date", "birth_year", "birth_month", "birth_day", "age", "age_year")
 

@@ -13,6 +13,7 @@ from causal_phantom.sources.cells import MISSING
 from causal_phantom.sources.delimited import DELIMITED, NOT_UTF8, find_header
 from causal_phantom.sources.events.engines import open_duckdb
 from causal_phantom.sources.events.mappings import SourceMapping, spellings
+from causal_phantom.sources.events.model import WHOLE_NUMBER
 from causal_phantom.sources.events.vocabulary import COLUMNS as VOCABULARY_COLUMNS
 from causal_phantom.sources.files import find_tables, read_table, reading
 from causal_phantom.sources.settings import EventSettings
@@ -73,8 +74,7 @@ def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | Non
             compression="gzip" if path.suffix.lower() == ".gz" else "none",
         )
         cells = {name: table[header.names.index(name)].strip() for name in _chosen(header.names, columns) if name}
-        # An export that met a gap writes 17 as 17.0, which would match nothing in the other tables.
-        cells |= {name: cell.re_replace(r"^(\d+)\.0+$", r"\1") for name, cell in cells.items() if name.lower() in ids}
+        cells |= {name: cell.re_replace(*WHOLE_NUMBER) for name, cell in cells.items() if name.lower() in ids}
         table = table.select(**{name: cell.lower().isin(MISSING).ifelse(None, cell) for name, cell in cells.items()})
         is_header = ibis.and_(*(table[name].identical_to(name) for name in cells))
         table.filter(ibis.or_(*(table[name].notnull() for name in cells)), ~is_header).to_parquet(target)

@@ -1,4 +1,4 @@
-"""The rows on which generators compete. All come from the training rows, so the gate's holdout stays unseen."""
+"""What every generator is given. All rows come from the training rows, so the gate's holdout stays unseen."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,12 +23,13 @@ _SPLIT = SplitSettings(holdout_share=0.3, fewest_arm_rows=MIN_PEOPLE)
 
 
 @dataclass(frozen=True)
-class Task:
+class ComparisonInputs:
     train: pd.DataFrame
     test: pd.DataFrame
     outcomes: pd.Series
     """Of `train`, as they were observed."""
     label: str
+    """The yes-or-no column that the prediction metrics predict."""
     label_note: str
     study: Study
     settings: CompareSettings
@@ -46,6 +47,7 @@ class Task:
         network: NetworkSettings,
         seed: int,
     ) -> Self:
+        """Splits `rows` 70:30, and makes the label: a named column, or the outcome, cut at its median if need be."""
         rng, outcome = stream(seed, "divide"), study.roles.outcome
         label = note = outcome if settings.label is None else find_column(settings.label, rows.columns)
         rows = rows.dropna(subset=label)
