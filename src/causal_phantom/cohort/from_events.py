@@ -145,19 +145,24 @@ def _described(
         parts.append(records.events.engine.keep(variables.last_results(in_days(records.daily, people), some, protocol)))
     people = _joined(people, *parts).fill_null({"prior_drug": UNTREATED, "refills": 0, "regimen_changed": 0})
     people = people.mutate(charlson_index=variables.charlson_index(people, protocol))
-    area_columns = []
-    if records.events.areas is not None:
-        areas = records.events.areas.distinct().rename("area_{name}")
-        counts = records.events.engine.totals(areas, {"rows": areas.count(), "zips": areas.area_zip.nunique()})
-        if counts["rows"] != counts["zips"]:
-            raise InputError("The table of areas needs one row for each ZIP code.")
-        people = people.left_join(areas, as_text(people.zip) == as_text(areas.area_zip))
-        area_columns = [column for column in areas.columns if column != "area_zip"]
+    people, area_columns = _with_areas(people, records.events)
     return people.select(
         *(PATIENT_ID, "index_date", *_READINGS, *_TREATMENT, "age", *traits),
         *(*labs, "charlson_index", *(people[name].cast("int8").name(name) for name in protocol.comorbidities)),
         *area_columns,
     )
+
+
+def _with_areas(people: ibis.Table, events: Events) -> tuple[ibis.Table, list[str]]:
+    """The people with the figures of their ZIP area, if the source has any, and the names of those columns."""
+    if events.areas is None:
+        return people, []
+    areas = events.areas.distinct().rename("area_{name}")
+    counts = events.engine.totals(areas, {"rows": areas.count(), "zips": areas.area_zip.nunique()})
+    if counts["rows"] != counts["zips"]:
+        raise InputError("The table of areas needs one row for each ZIP code.")
+    people = people.left_join(areas, as_text(people.zip) == as_text(areas.area_zip))
+    return people, [column for column in areas.columns if column != "area_zip"]
 
 
 def _as_frame(rows: pa.Table, events: Events, protocol: Protocol, traits: list[str]) -> pd.DataFrame:

@@ -28,15 +28,8 @@ class Codebook:
 
     def __init__(self, events: Events, stream: Stream, diagnoses: bool = False) -> None:
         self.stream = stream
-        counted = stream.rows.group_by(stream.keys).agg(rows=_.count()).limit(_MOST_CODES + 1)
-        self.keys = events.engine.frame(counted).sort_values(stream.keys, ignore_index=True)
-        if len(self.keys) > _MOST_CODES:
-            raise InputError(f"The table '{stream.name}' has over {_MOST_CODES:,} distinct codes. Check the mapping.")
-        text = self.keys.reindex(columns=list(KEYS), fill_value="").astype("str").apply(lambda key: key.str.strip())
-        for field, meanings in stream.part.translate.items():
-            if field in text:
-                folded = {value.casefold(): meaning for value, meaning in meanings.items()}
-                text[field] = text[field].str.casefold().map(folded).fillna(text[field]).astype("str")
+        self.keys = _distinct_keys(events, stream)
+        text = _as_translated_text(self.keys, stream)
 
         ancestors = events.vocabulary.ancestors(text["concept_id"])
         ids = pd.concat([text["concept_id"], text["source_concept_id"], text["unit_concept_id"], ancestors])
@@ -45,26 +38,21 @@ class Codebook:
             concepts.reindex(text[key]).set_axis(text.index)
             for key in ("concept_id", "source_concept_id", "unit_concept_id")
         )
-        placed = text["concept_id"].isin(ancestors.index)
-        above = text[["concept_id"]].join(ancestors, on="concept_id", how="inner")[ancestors.name]
-        every_id = pd.concat([text["concept_id"], text["source_concept_id"], above])
+        in_hierarchy = text["concept_id"].isin(ancestors.index)
 
-        own = pd.DataFrame({"system": self._systems(text, diagnoses), "code": text["code"]})
-        labels = [
-            own[source["code"].isna() & ~placed],  # a guess from its shape must not overrule the vocabulary
-            pd.DataFrame({"system": "omop", "code": every_id}),
-            concepts.reindex(every_id).set_axis(every_id.index)[["system", "code"]].dropna(),
-        ]
-        self._labels = {
-            system: _normal(group["code"].astype("str"), str(system))
-            for system, group in pd.concat(labels).query("code != ''").groupby("system")
-        }
+        stated = pd.DataFrame({"system": self._systems(text, diagnoses), "code": text["code"]})
+        stated = stated[
+            source["code"].isna() & ~in_hierarchy
+        ]  # a guess from its shape must not overrule the vocabulary
+        self._labels = _by_system(pd.concat([stated, _vocabulary_codes(text, ancestors, concepts)]))
+        # A key with a place in the vocabulary's hierarchy or in an ICD is matched by code, and never by name.
+        self._placed = in_hierarchy
         for system in _SHAPES:
-            placed |= text.index.isin(self._labels.get(system, text[:0]).index)
+            self._placed |= text.index.isin(self._labels.get(system, text[:0]).index)
+
         # A description may stand where a code should, as in a column of product names.
         names = text["name"] + " | " + standard["name"].fillna(source["name"]).fillna("") + " | " + text["code"]
         self.names: pd.Series = names.astype("str").str.casefold()
-        self._placed = placed
         self.units: pd.Series = unit["code"].fillna(text["unit"]).astype("str")
         self.unmapped: pd.Series = text["concept_id"].isin(["", "0"]) & ("concept_id" in stream.keys)
         self.titles: pd.Series = (
@@ -88,10 +76,42 @@ class Codebook:
         for concept, codes in enumerate(code_sets.values()):
             hits = [names.index[_has_words(names, codes.names)]] if codes.names else []
             for system, found in self._labels.items():
-                hits.append(found.index[_belongs(found, str(system), codes)])
+                hits.append(found.index[_belongs(found, system, codes)])
             pairs += [(key, concept) for key in sorted({key for index in hits for key in index})]
         found = pd.DataFrame(pairs, columns=["key", "concept"], dtype=int)
         return self.keys.loc[found["key"]].assign(concept=found["concept"].to_numpy())
+
+
+def _distinct_keys(events: Events, stream: Stream) -> pd.DataFrame:
+    """Each combination of the stream's key columns, with its number of `rows`."""
+    counted = stream.rows.group_by(stream.keys).agg(rows=_.count()).limit(_MOST_CODES + 1)
+    keys = events.engine.frame(counted).sort_values(stream.keys, ignore_index=True)
+    if len(keys) > _MOST_CODES:
+        raise InputError(f"The table '{stream.name}' has over {_MOST_CODES:,} distinct codes. Check the mapping.")
+    return keys
+
+
+def _as_translated_text(keys: pd.DataFrame, stream: Stream) -> pd.DataFrame:
+    """All of KEYS, empty where the source has none, with the mapping's translations applied."""
+    text = keys.reindex(columns=list(KEYS), fill_value="").astype("str").apply(lambda key: key.str.strip())
+    for column, meanings in stream.part.translate.items():
+        if column in text:
+            folded = {value.casefold(): meaning for value, meaning in meanings.items()}
+            text[column] = text[column].str.casefold().map(folded).fillna(text[column]).astype("str")
+    return text
+
+
+def _vocabulary_codes(text: pd.DataFrame, ancestors: pd.Series, concepts: pd.DataFrame) -> pd.DataFrame:
+    """The system and code of each key's concepts and their ancestors: as OMOP ids, and in their own vocabularies."""
+    above = text[["concept_id"]].join(ancestors, on="concept_id", how="inner")[ancestors.name]
+    ids = pd.concat([text["concept_id"], text["source_concept_id"], above])
+    own_codes = concepts.reindex(ids).set_axis(ids.index)[["system", "code"]].dropna()
+    return pd.concat([pd.DataFrame({"system": "omop", "code": ids}), own_codes])
+
+
+def _by_system(labels: pd.DataFrame) -> dict[str, pd.Series]:
+    groups = labels.query("code != ''").groupby("system")
+    return {str(system): _normal(group["code"].astype("str"), str(system)) for system, group in groups}
 
 
 def _has_words(names: pd.Series, pattern: str) -> np.ndarray:
@@ -122,11 +142,14 @@ def _belongs(found: pd.Series, system: str, codes: CodeSet) -> np.ndarray:
             inside = (found.str[: len(first)] >= first) & (found.str[: len(last)] <= last)
             matched |= (inside & (found.str.len() >= min(len(first), len(last)))).to_numpy(bool)
         return matched
-    # Concept ids are plain numbers too, so they match only where a source says that it holds them.
-    systems = [name for name in _EXACT if system == name or (name != "omop" and system in (_UNSTATED, "other"))]
-    listed = [code for name in (systems if system != "other" else ["local"]) for code in getattr(codes, name)]
-    return (
-        found.isin(_normal(pd.Series(listed, dtype="str"), system)).to_numpy(bool)
-        if listed
-        else np.zeros(len(found), bool)
-    )
+    if system == "other":
+        lists = ["local"]
+    elif system == _UNSTATED:
+        # Concept ids are plain numbers too, so they match only where a source says that it holds them.
+        lists = [name for name in _EXACT if name != "omop"]
+    else:
+        lists = [system] if system in _EXACT else []
+    listed = [code for name in lists for code in getattr(codes, name)]
+    if not listed:
+        return np.zeros(len(found), bool)
+    return found.isin(_normal(pd.Series(listed, dtype="str"), system)).to_numpy(bool)

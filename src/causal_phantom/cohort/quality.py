@@ -89,21 +89,13 @@ def _enrolment(records: Records, spells: ibis.Table) -> dict[str, int]:
     }
 
 
-def _events(records: Records, part: Matched, results: bool) -> dict[str, int]:
+def _events(records: Records, part: Matched, is_labs: bool) -> dict[str, int]:
     engine, codebook = records.events.engine, part.codebook
     counts = {"In no code set of this cohort": int(codebook.keys["rows"].drop(part.matches.index).sum())}
     if "concept_id" in part.stream.keys:
         counts["Without a standard concept"] = int(codebook.keys["rows"][codebook.unmapped].sum())
 
-    people = records.patients.select(PATIENT_ID, "death_date").left_join(records.spells, PATIENT_ID)
-    people = people.select("death_date", "start", "end", known=people[PATIENT_ID])
-    # Each event meets one row of its patient: that of the last spell begun by then, or else of the first.
-    in_order = ibis.window(group_by="known", order_by="start")
-    people = people.mutate(is_first=_.start.lag().over(in_order).isnull(), next_start=_.start.lead().over(in_order))
-    rows = part.rows.left_join(people, part.rows[PATIENT_ID] == people.known)
-    begun, superseded = (rows.date >= rows.start).fill_null(False), (rows.date >= rows.next_start).fill_null(False)
-    rows = rows.filter((rows.is_first.fill_null(True) | begun) & ~superseded)
-
+    rows = _beside_spells(records, part)
     enrolled = rows.date.between(rows.start, rows.end).fill_null(False)
     flags = {
         "No date": rows.date.isnull(),
@@ -112,18 +104,34 @@ def _events(records: Records, part: Matched, results: bool) -> dict[str, int]:
         "Outside enrolment": rows.known.notnull() & rows.date.notnull() & ~enrolled,
         "Time with a zone": _has_zone(rows.moment),
     }
-    if results:
+    if is_labs:
         flags["Two results in one, such as 120/80"] = rows.paired
     metrics = {name: rows.count(where=rows["first"] & flag) for name, flag in flags.items()}
-    if not results:
+    if not is_labs:
         once = part.rows.filter(_["first"]).group_by(PATIENT_ID, "moment", "key").agg(rows=_.count())
         return counts | engine.totals(rows, metrics) | engine.totals(once, {"Repeated rows": (once["rows"] - 1).sum()})
-    metrics["Another unit"] = rows.count(where=rows.converted)
-    metrics |= {name: rows.count(where=rows.fault == fault.value) for name, fault in _FAULTS.items()}
-    metrics["ambiguous"] = rows.count(where=rows.fault == Fault.AMBIGUOUS.value)
-    of_reading = {fault: (rows.concept == 0) & (rows.fault == fault.value) for fault in (Fault.NONE, *_FAULTS.values())}
-    metrics |= {fault.name: rows.count(where=flag) for fault, flag in of_reading.items()}
-    return counts | engine.totals(rows, metrics)
+    return counts | engine.totals(rows, metrics | _result_counts(rows))
+
+
+def _beside_spells(records: Records, part: Matched) -> ibis.Table:
+    """Each event with its patient's death and one spell: the last begun by then, or else the first."""
+    people = records.patients.select(PATIENT_ID, "death_date").left_join(records.spells, PATIENT_ID)
+    people = people.select("death_date", "start", "end", known=people[PATIENT_ID])
+    in_order = ibis.window(group_by="known", order_by="start")
+    people = people.mutate(is_first=_.start.lag().over(in_order).isnull(), next_start=_.start.lead().over(in_order))
+    rows = part.rows.left_join(people, part.rows[PATIENT_ID] == people.known)
+    begun, superseded = (rows.date >= rows.start).fill_null(False), (rows.date >= rows.next_start).fill_null(False)
+    return rows.filter((rows.is_first.fill_null(True) | begun) & ~superseded)
+
+
+def _result_counts(rows: ibis.Table) -> dict[str, ibis.Value]:
+    """The faults of all lab results, then, under each fault's own name, those of the outcome's readings."""
+    counts = {"Another unit": rows.count(where=rows.converted)}
+    counts |= {name: rows.count(where=rows.fault == fault.value) for name, fault in _FAULTS.items()}
+    counts["ambiguous"] = rows.count(where=rows.fault == Fault.AMBIGUOUS.value)
+    for fault in (Fault.NONE, *_FAULTS.values()):
+        counts[fault.name] = rows.count(where=(rows.concept == 0) & (rows.fault == fault.value))
+    return counts
 
 
 def _has_zone(moment: ibis.Value) -> ibis.Value:

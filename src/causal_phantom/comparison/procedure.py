@@ -57,7 +57,7 @@ def _make_candidates(inputs: ComparisonInputs, methods: list[Method], folder: Pa
 
 
 def _best_runs(candidates: dict[Path, Candidate], methods: list[Method], count: int) -> dict[Path, Candidate]:
-    best = {}
+    best: dict[Path, Candidate] = {}
     for method in methods:
         finished = [path for path, run in candidates.items() if run.entrant == method.name and not run.failure]
         finished.sort(key=lambda path: candidates[path].values[SELECTING])

@@ -46,6 +46,8 @@ def standardised(matrix: np.ndarray) -> np.ndarray:
 
 
 def correlations(tables: Tables) -> Correlations:
+    """Spearman's, with every table ranked on the training rows' scale. SciPy's spearmanr takes 1.5 times as long,
+    and has no value for a feature that a generator made constant."""
     size = min(len(tables.train), len(tables.synthetic), SAMPLE_ROWS)
     # Back in the order in which they came: rows paired by position are what the third map is to reveal.
     ranks = [
