@@ -12,7 +12,7 @@ from support import toy_patients
 from torch import nn
 
 from causal_phantom import load_generator, make_generator
-from causal_phantom.generators.gans import adversaries
+from causal_phantom.generators.gans import critics
 from causal_phantom.generators.gans.dpgan import PrivateCritic, PrivateSteps
 
 pytestmark = pytest.mark.filterwarnings("ignore:Full backward hook")
@@ -21,7 +21,7 @@ PEOPLE = toy_patients(1500).drop(columns="person")
 
 @pytest.fixture(autouse=True)
 def full_precision(monkeypatch):
-    monkeypatch.setattr(adversaries, "fast_products", lambda device: torch.autocast("cpu", enabled=False))
+    monkeypatch.setattr(critics, "fast_products", lambda device: torch.autocast("cpu", enabled=False))
     torch.manual_seed(0)
 
 
@@ -67,9 +67,9 @@ def test_the_generators_losses():
     logits, network = torch.tensor([[-2.0], [0.0], [1.0]]), nn.Identity()
     chances = [1 / (1 + math.exp(-logit)) for logit in (-2, 0, 1)]
     expected = {
-        adversaries.Discriminator: np.mean([-math.log(d) for d in chances]),
-        adversaries.BoundaryDiscriminator: np.mean([math.log(d / (1 - d)) ** 2 / 2 for d in chances]),
-        adversaries.ClippedCritic: 1 / 3,
+        critics.Discriminator: np.mean([-math.log(d) for d in chances]),
+        critics.BoundaryDiscriminator: np.mean([math.log(d / (1 - d)) ** 2 / 2 for d in chances]),
+        critics.ClippedCritic: 1 / 3,
     }
     assert {kind: kind(network, None).generator_loss(logits).item() for kind in expected} == pytest.approx(expected)
 
@@ -77,7 +77,7 @@ def test_the_generators_losses():
 def test_without_noise_or_clipping_the_private_critic_is_the_ordinary_one():
     network, real, fake = small_critic(), torch.randn(8, 3), torch.randn(8, 3)
     private = private_gradients(network, real, fake, noise=0, clip=1e9)
-    adversaries.ClippedCritic(network, standing_still(network)).learn(real, fake)
+    critics.ClippedCritic(network, standing_still(network)).learn(real, fake)
     torch.testing.assert_close(private / 8, gradients(network))
     assert max(weights.abs().max().item() for weights in network.parameters()) == pytest.approx(0.01)
 

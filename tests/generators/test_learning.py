@@ -8,7 +8,7 @@ from support import toy_patients
 
 from causal_phantom import make_generator
 from causal_phantom.core.errors import TrainingDivergedError
-from causal_phantom.generators.gans.adversaries import gradient_penalty
+from causal_phantom.generators.gans.critics import gradient_penalty
 from causal_phantom.generators.gans.identifiability import identifiability_loss
 
 NEURAL = ["adsgan", "autoregressive"]
@@ -41,7 +41,7 @@ def test_shares_confounding_and_informative_gaps_carry_over(name):
     assert all(np.isfinite(curve).all() and len(curve) > 1 for curve in generator.losses.values())
 
 
-def test_the_game_learns_a_curve_that_the_linear_draft_cannot():
+def test_the_correction_learns_a_curve_that_the_linear_draft_cannot():
     rng = np.random.default_rng(0)
     x = rng.normal(size=4000)
     table = pd.DataFrame({"x": x, "y": np.sin(3 * x) + rng.normal(0, 0.3, 4000)})

@@ -16,7 +16,7 @@ TABLE = toy_patients(4000).drop(columns="person").assign(refills=lambda table: (
 COVARIATES = TABLE.drop(columns="after")
 
 
-def make_world(table, **settings):
+def make_process(table, **settings):
     study = toy_study(table, post_treatment=["refills"])
     model = fit_outcome_model(table, study, NetworkSettings(**settings), np.random.default_rng(0))
     return DataGeneratingProcess(study, model, model.propensity, table)
@@ -24,7 +24,7 @@ def make_world(table, **settings):
 
 @pytest.fixture(scope="module")
 def process():
-    return make_world(TABLE)
+    return make_process(TABLE)
 
 
 def draw(process, seed=0, rows=None, **scenario):
@@ -92,7 +92,7 @@ def test_declared_modifiers(process):
 
 def test_learned_modifiers_find_who_responds_and_follow_the_dial():
     responds = (TABLE["sex"] == "female") & (TABLE["drug"] != "none")
-    process = make_world(TABLE.assign(after=TABLE["after"] - 6 * responds))
+    process = make_process(TABLE.assign(after=TABLE["after"] - 6 * responds))
     patients, truth = draw(process, modifiers="learned", modifier_strength=0.5)
     assert effect(truth, "alpha").corr(patients["sex"] == "female") < -0.9
     assert effect(truth, "alpha").std() == pytest.approx(0.5 * process.model.noise.spread, rel=0.01)
@@ -156,7 +156,7 @@ def test_a_binary_outcome_is_recognised_and_comes_out_as_one(levels):
     rng = np.random.default_rng(0)
     risk = 1 / (1 + np.exp(-(TABLE["age"] - 55) / 20 + 1.0 * (TABLE["drug"] == "beta")))
     table = TABLE.assign(after=np.where(rng.random(len(TABLE)) < risk, levels[1], levels[0]))
-    process = make_world(table)
+    process = make_process(table)
     patients, truth = draw(process)
     assert patients["after"].dtype == table["after"].dtype
     assert set(patients["after"]) == set(levels)
@@ -166,7 +166,7 @@ def test_a_binary_outcome_is_recognised_and_comes_out_as_one(levels):
 
 
 def test_one_wild_outcome_moves_neither_the_effects_nor_the_noise(process):
-    wild = make_world(TABLE.assign(after=TABLE["after"].mask(TABLE.index == 0, 99_999)))
+    wild = make_process(TABLE.assign(after=TABLE["after"].mask(TABLE.index == 0, 99_999)))
     assert wild.model.effects == pytest.approx(process.model.effects, abs=0.2)
     assert wild.model.noise.spread == pytest.approx(process.model.noise.spread, rel=0.05)
 
@@ -188,4 +188,4 @@ def test_a_faulty_scenario_is_explained(process, scenario, message):
 
 def test_divergence_is_an_error():
     with pytest.raises(TrainingDivergedError, match="outcome network"):
-        make_world(TABLE, learning_rate=1e3, steps=40)
+        make_process(TABLE, learning_rate=1e3, steps=40)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from causal_phantom.core.small_cells import MIN_PEOPLE, OTHER
 
 Level = str | float | None
+# Rules of thumb, chosen by trial on the benchmark tables.
 _VISIBLE_POOL = 0.1
 _MOST_NOMINAL_NUMBERS = 40
 _FEW_LEVELS = 6

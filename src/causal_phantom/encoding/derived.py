@@ -11,6 +11,7 @@ from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
 
+# Rules of thumb, chosen by trial on the benchmark tables.
 _MOST_UNEXPLAINED = 0.2
 _EXACT = 1e-6
 _MOST_PARENTS = 5

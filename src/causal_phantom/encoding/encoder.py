@@ -2,22 +2,25 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.limits import MOST_LEVELS, check_width
 from causal_phantom.core.small_cells import MIN_PEOPLE
+from causal_phantom.encoding import format_1
 from causal_phantom.encoding.categorical import CategoricalCodec, is_nominal
 from causal_phantom.encoding.derived import Relation, find_relations
-from causal_phantom.encoding.layout import Encoded, Layout
+from causal_phantom.encoding.layout import Encoded, VariableLayout
 from causal_phantom.encoding.lookups import LookupCodec, find_joint_keys, find_lookups, with_joint_keys
 from causal_phantom.encoding.missingness import GapPatterns, find_gap_patterns
 from causal_phantom.encoding.numeric import NumericCodec
+
+_NARROW_LEVELS = 32  # chosen by trial
 
 
 class TableEncoder(BaseModel):
@@ -28,6 +31,15 @@ class TableEncoder(BaseModel):
     lookups: dict[str, LookupCodec]
     joint_keys: dict[str, list[str]]
     relations: dict[str, Relation]
+    variable_order: list[str]
+    """The columns that have a categorical variable, as the layout numbers them."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete_format_1(cls, stored: Any) -> Any:
+        if isinstance(stored, dict) and "variable_order" not in stored and {"categorical", "numeric"} <= stored.keys():
+            return stored | {"variable_order": format_1.variable_order(stored)}
+        return stored
 
     @classmethod
     def fit(
@@ -43,17 +55,11 @@ class TableEncoder(BaseModel):
         joint_keys = find_joint_keys(columns, keep=set(nominal)) if linked else {}
         columns = with_joint_keys(columns, joint_keys)
         keys = find_lookups(columns, keep=set(nominal)) if linked else {}
-        labels = {*nominal, *keys.values(), *(name for name, kind in types.items() if kind.categories is not None)}
-        categorical, numbers = {}, {}
-        for name, values in columns.items():
-            if name in keys:
-                continue
-            if name in labels or values.dtype == object or is_nominal(values):
-                categorical[name] = CategoricalCodec.fit(values, may_pool=name not in {*keys.values(), *nominal})
-            else:
-                numbers[name] = values
-        _check_levels(categorical)
-        numeric = {name: NumericCodec.fit(values) for name, values in numbers.items()}
+        never_pooled = {*nominal, *keys.values()}
+        labels = never_pooled | {name for name, kind in types.items() if kind.categories is not None}
+        own_columns = {name: values for name, values in columns.items() if name not in keys}
+        categorical, numeric = _fit_codecs(own_columns, labels, never_pooled)
+        numbers = {name: columns[name] for name in numeric}
         smooth = [name for name, codec in numeric.items() if codec.states == 1]
         together = [numbers] if linked else [{name: values} for name, values in numbers.items()]
         return cls(
@@ -66,22 +72,27 @@ class TableEncoder(BaseModel):
             },
             joint_keys=joint_keys,
             relations=find_relations(numbers, smooth, rng) if linked else {},
+            variable_order=_narrow_first(_level_counts(categorical, numeric)),
         )
 
     @cached_property
     def _sizes(self) -> dict[str, int]:
-        """The columns with a categorical variable. Narrow ones go first: they predict wide ones cheaply."""
-        sizes = {name: len(codec.levels) for name, codec in self.categorical.items()}
-        sizes |= {name: codec.states for name, codec in self.numeric.items()}
-        return dict(sorted(((name, size) for name, size in sizes.items() if size > 1), key=lambda item: item[1] > 32))
+        sizes = _level_counts(self.categorical, self.numeric)
+        return {name: sizes[name] for name in self.variable_order}
 
     @cached_property
-    def layout(self) -> Layout:
+    def layout(self) -> VariableLayout:
+        """The variables in order: gap patterns, then levels and states, then scores."""
         sizes = [*(len(group.patterns) for group in self.gaps), *self._sizes.values()]
         sources = [*(group.columns for group in self.gaps), *([name] for name in (*self._sizes, *self.numeric))]
-        layout = Layout(sizes, sources, np.zeros((sum(sizes), len(sources)), bool))
+        layout = VariableLayout(sizes, sources, np.zeros((sum(sizes), len(sources)), bool))
+        self._mark_blanks(layout)
+        return layout
+
+    def _mark_blanks(self, layout: VariableLayout) -> None:
+        """A gap leaves its column without a state and a score, and a spike leaves it without a score."""
         state_of = {name: variable for variable, name in enumerate(self._sizes, start=len(self.gaps))}
-        score_of = {name: variable for variable, name in enumerate(self.numeric, start=len(sizes))}
+        score_of = {name: variable for variable, name in enumerate(self.numeric, start=layout.categoricals)}
         for start, group in zip(layout.offsets, self.gaps, strict=False):
             for name, missing in zip(group.columns, np.array(group.patterns).T, strict=True):
                 for variable in (score_of[name], state_of.get(name, score_of[name])):
@@ -90,7 +101,6 @@ class TableEncoder(BaseModel):
             if codec.spikes:
                 end = layout.offsets[state_of[name] + 1]
                 layout.blanks[end - len(codec.spikes) : end, score_of[name]] = True
-        return layout
 
     def plain(self, frame: pd.DataFrame) -> dict[str, np.ndarray]:
         return with_joint_keys({name: kind.plain(frame[name]) for name, kind in self.types.items()}, self.joint_keys)
@@ -131,6 +141,29 @@ class TableEncoder(BaseModel):
 
     def decode(self, encoded: Encoded) -> pd.DataFrame:
         return self.restore(self.decode_plain(encoded))
+
+
+def _level_counts(categorical: dict[str, CategoricalCodec], numeric: dict[str, NumericCodec]) -> dict[str, int]:
+    levels = {name: len(codec.levels) for name, codec in categorical.items()}
+    return levels | {name: codec.states for name, codec in numeric.items()}
+
+
+def _narrow_first(sizes: dict[str, int]) -> list[str]:
+    """The columns with more than one level. Narrow ones go first: they predict wide ones cheaply."""
+    return sorted((name for name, size in sizes.items() if size > 1), key=lambda name: sizes[name] > _NARROW_LEVELS)
+
+
+def _fit_codecs(
+    columns: dict[str, np.ndarray], labels: set[str], never_pooled: set[str]
+) -> tuple[dict[str, CategoricalCodec], dict[str, NumericCodec]]:
+    """The columns in `labels` are categorical. For the others, their values decide."""
+    categorical = {
+        name: CategoricalCodec.fit(values, may_pool=name not in never_pooled)
+        for name, values in columns.items()
+        if name in labels or values.dtype == object or is_nominal(values)
+    }
+    _check_levels(categorical)
+    return categorical, {name: NumericCodec.fit(values) for name, values in columns.items() if name not in categorical}
 
 
 def _check_shape(frame: pd.DataFrame) -> None:

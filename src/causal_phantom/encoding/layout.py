@@ -23,7 +23,7 @@ class Encoded:
 
 
 @dataclass(frozen=True)
-class Layout:
+class VariableLayout:
     """Variables are numbered with the categorical ones first; levels are numbered across variables."""
 
     sizes: list[int]

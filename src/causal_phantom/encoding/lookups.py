@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.categorical import CategoricalCodec, Level, as_level, take_levels
 
+# Rules of thumb, chosen by trial on the benchmark tables.
 _MOST_RARE_KEYS = 0.25
 _MOST_GROWTH = 1.5
 _SCREENING_ROWS = 2000

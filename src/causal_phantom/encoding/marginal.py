@@ -12,6 +12,7 @@ from causal_phantom.stats.features import shared_range
 
 # The curve bends, or takes a heap, only where the data depart from it by this many standard errors.
 # Following every count would reproduce the cohort's sampling noise, which marks its members.
+# Both numbers were chosen by trial on the benchmark tables.
 _BEND_SIGNIFICANCE = 2.5
 _HEAP_SIGNIFICANCE = 4.5
 _SMOOTH_ROUNDS = 4  # until the curve has its shape, every value would look like a heap
@@ -37,17 +38,7 @@ class Marginal(BaseModel):
         edges = (distinct[inside, None] + np.array([-0.5, 0.5]) * grid.step).ravel()
         below = np.c_[counts.cumsum() - counts, counts.cumsum()][inside].ravel()
         heights = ndtri((below + 0.5) / (len(values) + 1))
-        chosen = np.zeros(len(edges), bool)
-        chosen[[0, -1]] = True
-        for round_ in range(_MOST_ROUNDS):
-            smooth = np.where(chosen, heights, np.interp(edges, edges[chosen], heights[chosen]))
-            expected = ndtr(smooth) * (len(values) + 1) - 0.5
-            added = _bends(below, expected, chosen)
-            if round_ >= _SMOOTH_ROUNDS or not added.any():
-                added |= _heaps(counts[inside], expected)
-            if not (added & ~chosen).any():
-                break
-            chosen |= added
+        chosen = _choose_knots(edges, heights, below, counts[inside], len(values))
         return cls(grid=grid, knots=np.maximum.accumulate(edges[chosen]).tolist(), heights=heights[chosen].tolist())
 
     @property
@@ -83,11 +74,30 @@ class Marginal(BaseModel):
         return np.clip(self.grid.snap(np.interp(heights, self.heights, self.knots)), *self.bounds)
 
 
+def _choose_knots(
+    edges: np.ndarray, heights: np.ndarray, below: np.ndarray, counts: np.ndarray, people: int
+) -> np.ndarray:
+    """Which edges become knots: the two ends, then round by round those where the curve misses the data."""
+    chosen = np.zeros(len(edges), bool)
+    chosen[[0, -1]] = True
+    for round_ in range(_MOST_ROUNDS):
+        curve = np.where(chosen, heights, np.interp(edges, edges[chosen], heights[chosen]))
+        expected_below = ndtr(curve) * (people + 1) - 0.5
+        added = _bends(below, expected_below, chosen)
+        if round_ >= _SMOOTH_ROUNDS or not added.any():
+            added |= _heaps(counts, expected_below)
+        if not (added & ~chosen).any():
+            break
+        chosen |= added
+    return chosen
+
+
 def _bends(below: np.ndarray, expected: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """In each piece, the edge at which the count strays furthest from the curve, if that is significant."""
     piece = np.minimum(chosen.cumsum() - 1, chosen.sum() - 2)
     start, end = below[chosen][piece], below[chosen][piece + 1]
     before, after = below - start, end - below
+    # The count below an edge is binomial, given the counts at the piece's ends; the 1 keeps its variance off zero.
     errors = np.abs(below - expected) / np.sqrt(before * after / np.maximum(end - start, 1) + 1)
     fewest = np.minimum(before, after)
     errors[((fewest > 0) & (fewest < MIN_PEOPLE)) | (end - start < 2 * MIN_PEOPLE)] = 0
@@ -96,7 +106,7 @@ def _bends(below: np.ndarray, expected: np.ndarray, chosen: np.ndarray) -> np.nd
 
 
 def _heaps(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """Both edges of each value that stands out from the curve."""
+    """Both edges of each value that stands out from the curve, taking its count as Poisson."""
     expected = np.maximum(expected[1::2] - expected[::2], 0)
     excess = counts - expected > _HEAP_SIGNIFICANCE * np.sqrt(expected + 1)
     return (excess & (counts >= MIN_PEOPLE)).repeat(2)

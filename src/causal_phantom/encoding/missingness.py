@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from causal_phantom.core.small_cells import MIN_PEOPLE
 
-_TOGETHER = 0.8
+_TOGETHER = 0.8  # the correlation of two columns' gaps from which they share a variable; chosen by trial
 
 
 def _distinct_rows(flags: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

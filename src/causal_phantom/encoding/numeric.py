@@ -9,6 +9,7 @@ from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
 
+# Rules of thumb, chosen by trial on the benchmark tables.
 _SPIKE_SHARE = 0.03
 _SPIKE_RATIO = 2
 _NEAR = 12

@@ -17,9 +17,10 @@ from causal_phantom.core.seeds import secret_seed, stream
 from causal_phantom.core.settings import Settings
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.encoding.layout import Encoded
+from causal_phantom.generators.rule_inference import infer_rules
 from causal_phantom.generators.rules import InferredRules
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 _BATCH_ROWS = 8192
 _LEAST_ACCEPTED = 1e-3
 
@@ -52,6 +53,8 @@ class FittedState(BaseModel):
     encoder: TableEncoder
     inferred: InferredRules
     treatment: str | None
+    architecture: dict[str, Any] = {}
+    """Whatever sets the shapes or the meaning of the arrays. `learn` records it, and `restore` builds from it."""
     losses: dict[str, list[float]] = {}
     guarantee: Guarantee | None = None
 
@@ -119,7 +122,7 @@ class Generator(ABC, Generic[S]):
         if encoder is None or not linked:
             encoder = TableEncoder.fit(frame, stream(self.seed, "encoder"), [treatment] if treatment else [], linked)
         data = encoder.encode(frame, stream(self.seed, "encode"))
-        inferred = InferredRules.infer(encoder, encoder.plain(frame), data, roles) if linked else InferredRules()
+        inferred = infer_rules(encoder, encoder.plain(frame), data, roles) if linked else InferredRules()
         self._state = FittedState(
             labels=labels, rows=len(frame), encoder=encoder, inferred=inferred, treatment=treatment
         )
@@ -144,15 +147,16 @@ class Generator(ABC, Generic[S]):
         self._draws += seed is None
         made = tried = 0
         while made < count or not tried:
+            # Enough for the rows still missing, at the share accepted so far, and a tenth to spare.
             size = int(min(_BATCH_ROWS, 64 + 1.1 * (count - made) * (tried + 1) / (made + 1)))
-            batch = self._lawful_rows(size, rng, where).head(count - made)
+            batch = self._accepted_rows(size, rng, where).head(count - made)
             made, tried = made + len(batch), tried + size
             if made < count and tried >= 20 / _LEAST_ACCEPTED and made < _LEAST_ACCEPTED * tried:
                 conditions = "; ".join([*self.settings.rules, *([where] if where else [])]) or "the inferred rules"
                 raise InputError(f"Fewer than 1 in {1 / _LEAST_ACCEPTED:,.0f} generated rows meet: {conditions}.")
             yield batch.set_axis(self.state.labels, axis=1).reset_index(drop=True)
 
-    def _lawful_rows(self, size: int, rng: np.random.Generator, where: str | None) -> pd.DataFrame:
+    def _accepted_rows(self, size: int, rng: np.random.Generator, where: str | None) -> pd.DataFrame:
         encoder = self.state.encoder
         nothing = np.zeros((size, 0), np.int32)
         data = self.draw(size, rng) if encoder.layout.sources else Encoded(nothing, nothing)

@@ -1,14 +1,17 @@
 """Generators by name. Each is imported when it is asked for, since torch is slow to import."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, ValidationError
+import numpy as np
+from pydantic import ConfigDict
 from safetensors import SafetensorError, safe_open
 
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.settings import Settings
+from causal_phantom.generators import format_1
 from causal_phantom.generators.base import MODEL_FORMAT, Generator, SavedGenerator
 from causal_phantom.runtime.plugins import load_class
 
@@ -57,14 +60,40 @@ def make_generator(name: str = "adsgan", seed: int | None = None, **settings: An
 
 def load_generator(path: str | Path, trusted: bool = False) -> Generator[Any]:
     """Read what `Generator.save` wrote. Only a `trusted` file may name a class of the user's, which is imported."""
+    header, arrays = _read(path)
+    # Before any other field is looked at, since a later format may have changed them all.
+    if header["format"] > MODEL_FORMAT:
+        raise InputError(
+            f"'{path}' has model format {header['format']}, and this version reads formats up to {MODEL_FORMAT}. "
+            "Upgrade causal-phantom to open it."
+        )
+    name = header.get("name")
+    if not isinstance(name, str):
+        raise _not_a_generator(path)
+    if name not in GENERATORS and not trusted:
+        raise InputError(f"'{path}' needs the class '{name}' to be imported. To allow that, pass trusted=True.")
+    kind = generator_class(name)
+    try:
+        if header["format"] == 1:
+            header = format_1.migrate(header, arrays, [getattr(base, "name", "") for base in kind.__mro__])
+        saved = SavedGenerator.model_validate(header)
+    except (KeyError, TypeError, ValueError):
+        raise _not_a_generator(path) from None
+    return kind.from_saved(saved, arrays)
+
+
+def _read(path: str | Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header, checked only for having a format number, and the arrays."""
     try:
         with safe_open(path, "numpy") as file:
-            header = SavedGenerator.model_validate_json((file.metadata() or {}).get("generator", ""))
+            header = json.loads((file.metadata() or {}).get("generator", ""))
             arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-    except (OSError, SafetensorError, ValidationError):
-        raise InputError(f"'{path}' is missing or is not a saved generator.") from None
-    if header.format != MODEL_FORMAT:
-        raise InputError(f"'{path}' has model format {header.format}; this version reads format {MODEL_FORMAT}.")
-    if header.name not in GENERATORS and not trusted:
-        raise InputError(f"'{path}' needs the class '{header.name}' to be imported. To allow that, pass trusted=True.")
-    return generator_class(header.name).from_saved(header, arrays)
+    except (OSError, SafetensorError, json.JSONDecodeError):
+        raise _not_a_generator(path) from None
+    if not isinstance(header, dict) or not isinstance(header.get("format"), int) or header["format"] < 1:
+        raise _not_a_generator(path)
+    return header, arrays
+
+
+def _not_a_generator(path: str | Path) -> InputError:
+    return InputError(f"'{path}' is missing or is not a saved generator.")

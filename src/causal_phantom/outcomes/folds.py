@@ -1,5 +1,6 @@
-"""One small network for each cross-fitting fold, trained together. Prediction needs only NumPy."""
+"""Cross-fitting: one small network for each fold of the rows, and their average. Prediction needs only NumPy."""
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -7,16 +8,12 @@ import numpy as np
 from pydantic import BaseModel, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.special import expit
 
-from causal_phantom.core.errors import TrainingDivergedError
 from causal_phantom.core.settings import Settings
-from causal_phantom.runtime.progress import with_progress
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 FOLDS = 5
-_CHECKS = 20
-_MOST_VALIDATION_ROWS = 5000
 
 
 class NetworkSettings(Settings):
@@ -66,68 +63,25 @@ def cross_fit(
     free: np.ndarray | None = None,
 ) -> CrossFit:
     """Outputs start at `offset`. The `free` weights, which only `loss` uses, are never penalised."""
-    import torch
-    from torch.nn.functional import silu, softshrink
+    from causal_phantom.outcomes.fold_networks import FoldNetworks  # imports torch, which is slow
+    from causal_phantom.runtime.torch_helpers import seeded
 
-    from causal_phantom.runtime.torch_helpers import is_check, seeded
-
-    count, width = features.shape
-    centre = features.mean(0)
-    inputs = torch.from_numpy(features - centre)
-    folds = torch.from_numpy(np.resize(rng.permutation(count), (FOLDS, -(-count // FOLDS))))
-    others = torch.stack([torch.cat([*folds[:fold], *folds[fold + 1 :]]) for fold in range(FOLDS)])
-    steps = settings.steps or int(600 * (count / 5000) ** 0.25)
-    batch = int(np.clip(3 * count**0.5, 64, 1024))
-
+    # Every fold has the same length, so up to four rows fill the last one by being used twice.
+    folds = np.resize(rng.permutation(len(features)), (FOLDS, math.ceil(len(features) / FOLDS)))
     with seeded(rng):
-        weights = {
-            "first": torch.randn(FOLDS, width, settings.hidden) / width**0.5,
-            "bias": torch.zeros(FOLDS, 1, settings.hidden),
-            "second": torch.zeros(FOLDS, settings.hidden, len(offset)),
-            "skip": torch.zeros(FOLDS, width, len(offset)),
-            "offset": torch.tensor(offset).float().repeat(FOLDS, 1, 1),
-            "free": torch.tensor(np.zeros(0) if free is None else free).float().repeat(FOLDS, 1),
-        }
+        networks = FoldNetworks(features, folds, settings.hidden, offset, np.zeros(0) if free is None else free)
+        curve = networks.fit(loss, settings.steps, settings.learning_rate, settings.sparsity)
+    weights = networks.arrays()
+    return CrossFit(_averaged(weights, networks.centre), networks.out_of_fold(), weights["free"].mean(0), curve)
 
-        def forward(rows: "Tensor") -> "Tensor":
-            batch = inputs[rows]
-            units = silu(torch.baddbmm(weights["bias"], batch, weights["first"]))
-            return torch.baddbmm(weights["offset"], batch, weights["skip"]) + units @ weights["second"]
 
-        optimiser = torch.optim.Adam(
-            [tensor.requires_grad_() for tensor in weights.values()], betas=(0.9, 0.99), fused=True
-        )
-        best, curve = weights, list[float]()
-        for step in with_progress(range(steps), "Fitting the outcome network"):
-            rate = optimiser.param_groups[0]["lr"] = settings.learning_rate * min((step + 1) / 20, 1 - step / steps)
-            rows = others.gather(1, torch.randint(others.shape[1], (FOLDS, batch)))
-            optimiser.zero_grad()
-            loss(forward(rows), weights["free"], rows).mean().backward()
-            optimiser.step()
-            with torch.no_grad():
-                # As in the generators, a weight lives only while its gradient stands out from sampling noise.
-                for name in ("first", "skip"):
-                    weights[name].copy_(softshrink(weights[name], rate * settings.sparsity * (batch / count) ** 0.5))
-                weights["second"].mul_(1 - rate * (5000 / count) ** 0.5)
-                if is_check(step, steps, _CHECKS):
-                    held = folds[:, :_MOST_VALIDATION_ROWS]
-                    curve.append(float(loss(forward(held), weights["free"], held).mean()))
-                    if not curve[-1] < 100:
-                        raise TrainingDivergedError("outcome network", "outcome.learning_rate")
-                    if curve[-1] == min(curve):
-                        best = {name: tensor.detach().clone() for name, tensor in weights.items()}
-
-    weights = best
-    out_of_fold = np.empty((count, len(offset)))
-    for rows in folds.split(_MOST_VALIDATION_ROWS, 1):
-        out_of_fold[rows.numpy()] = forward(rows).numpy()
-    arrays = {name: tensor.double().numpy() for name, tensor in best.items()}
-    first, skip = np.concatenate(arrays["first"], 1), arrays["skip"].mean(0)
-    network = Network(
+def _averaged(weights: dict[str, np.ndarray], centre: np.ndarray) -> Network:
+    """One network with the hidden units of all folds side by side, which takes features that are not centred."""
+    first, skip = np.concatenate(list(weights["first"]), 1), weights["skip"].mean(0)
+    return Network(
         first=first.tolist(),
-        bias=(arrays["bias"].ravel() - centre @ first).tolist(),
-        second=(np.concatenate(arrays["second"]) / FOLDS).tolist(),
+        bias=(weights["bias"].ravel() - centre @ first).tolist(),
+        second=(np.concatenate(list(weights["second"])) / FOLDS).tolist(),
         skip=skip.tolist(),
-        offset=(arrays["offset"].mean((0, 1)) - centre @ skip).tolist(),
+        offset=(weights["offset"].mean((0, 1)) - centre @ skip).tolist(),
     )
-    return CrossFit(network, out_of_fold, arrays["free"].mean(0), curve)

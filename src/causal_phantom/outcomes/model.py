@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
-from scipy.special import expit, logit, softmax
+from scipy.special import logit, softmax
 
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.study import Study
+from causal_phantom.outcomes.debiasing import debias
 from causal_phantom.outcomes.folds import CrossFit, Network, NetworkSettings, cross_fit
 from causal_phantom.outcomes.noise import Noise
 from causal_phantom.outcomes.scale import OutcomeScale
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 Array = TypeVar("Array", np.ndarray, "Tensor")
+# Both were chosen by trial on the benchmark tables.
+_ARM_GAIN = 0.5
+_MODIFIER_HIDDEN = 8
 
 
 class Parts(NamedTuple):
@@ -40,22 +44,26 @@ class OutcomeModel(BaseModel):
     standard_errors: list[float]
     noise: Noise
     modifiers: Network
+    arm_gain: float = 0.5
+    """Weighs each arm's own modifier against the common one. Never change the default: older files rely on it."""
     modifier_moments: tuple[list[float], list[float]]
     propensity: Network
     typical: float
+    """The default threshold at which a scenario makes the outcome binary."""
     curve: list[float]
 
     def parts(self, patients: pd.DataFrame) -> Parts:
         features = self.space.standard(patients)
         start = patients[self.baseline].to_numpy(float) if self.baseline else 0
         mean, spread = self.modifier_moments
-        modifiers = np.c_[np.zeros(len(patients)), (_by_arm(self.modifiers(features)) - mean) / spread]
+        by_arm = _by_arm(self.modifiers(features), self.arm_gain)
+        modifiers = np.c_[np.zeros(len(patients)), (by_arm - mean) / spread]
         return Parts(start + self.unit * self.phi(features)[:, 0], modifiers)
 
 
-def _by_arm(outputs: Array) -> Array:
+def _by_arm(outputs: Array, arm_gain: float) -> Array:
     """The first output is common to all treatments, so that small arms borrow from large ones."""
-    return outputs[..., :1] + 0.5 * outputs[..., 1:]
+    return outputs[..., :1] + arm_gain * outputs[..., 1:]
 
 
 def fit_propensity(
@@ -75,9 +83,6 @@ def fit_propensity(
 def fit_outcome_model(
     train: pd.DataFrame, study: Study, settings: NetworkSettings, rng: np.random.Generator
 ) -> OutcomeModel:
-    import torch
-    from torch.nn.functional import binary_cross_entropy_with_logits
-
     roles, arms = study.roles, study.arm_codes(train)
     scale = OutcomeScale.fit(train[roles.outcome])
     baseline = None if scale.binary else roles.baseline
@@ -85,86 +90,92 @@ def fit_outcome_model(
         raise InputError(f"The baseline '{baseline}' must hold numbers.")
     space = FeatureSpace.fit(train[roles.covariates(train.columns)])
     features, outcome = space.standard(train), scale.numbers(train[roles.outcome])
-    target = outcome - train[baseline].to_numpy(float) if baseline else outcome
-    unit = 1.0
-    if not scale.binary:
-        # One mistyped outcome must not set an arm's effect, which would also give that person away.
-        low, high = shared_range(target)
-        target = target.clip(low - (high - low) / 2, high + (high - low) / 2) if low < high else target
-        unit = float(target.std()) or 1.0
-    target, treated = target / unit, np.eye(len(study.arms))[arms][:, 1:]
-    targets, indicators = torch.tensor(target).float(), torch.tensor(treated).float()
+    change = outcome - train[baseline].to_numpy(float) if baseline else outcome
+    target, unit = (outcome, 1.0) if scale.binary else _standardised(change)
+    treated = np.eye(len(study.arms))[arms][:, 1:]
 
-    def loss(outputs: "Tensor", effects: "Tensor", rows: "Tensor") -> "Tensor":
-        predicted = outputs[..., 0] + (indicators[rows] * effects[:, None]).sum(2)
-        if scale.binary:
-            return binary_cross_entropy_with_logits(predicted, targets[rows], reduction="none")
-        return (predicted - targets[rows]).square()
-
-    start = logit(target.mean()) if scale.binary else target.mean()
-    phi = cross_fit(features, loss, np.array([start]), settings, rng, free=np.zeros(treated.shape[1]))
+    phi = _fit_phi(features, target, treated, scale.binary, settings, rng)
     propensity = fit_propensity(features, arms, settings, rng)
-    surprise = treated - softmax(propensity.out_of_fold, 1)[:, 1:]
-    shift, effects, errors, residuals = _debias(target, phi, treated, surprise, scale.binary)
-    phi.network.offset[0] += shift
+    treatment_residuals = treated - softmax(propensity.out_of_fold, 1)[:, 1:]
+    debiased = debias(target, phi, treated, treatment_residuals, scale.binary)
+    phi.network.offset[0] += debiased.intercept_shift
 
-    modifiers = _fit_modifiers(features, residuals, surprise, settings, rng)
-    learned = _by_arm(modifiers(features))
+    modifiers = _fit_modifiers(features, debiased.residuals, treatment_residuals, settings, rng)
+    learned = _by_arm(modifiers(features), _ARM_GAIN)
     return OutcomeModel(
         space=space,
         scale=scale,
         baseline=baseline,
         unit=unit,
         phi=phi.network,
-        effects=[0.0, *(unit * effects)],
-        standard_errors=[0.0, *(unit * errors)],
-        noise=Noise.fit(unit * residuals),
+        effects=[0.0, *(unit * debiased.effects)],
+        standard_errors=[0.0, *(unit * debiased.standard_errors)],
+        noise=Noise.fit(unit * debiased.residuals),
         modifiers=modifiers,
+        arm_gain=_ARM_GAIN,
         modifier_moments=(learned.mean(0).tolist(), np.maximum(learned.std(0), 1e-12).tolist()),
         propensity=propensity.network,
-        typical=float(scale.grid.snap(np.quantile(outcome, np.linspace(0.4, 0.6, 21)).mean())),
+        typical=float(scale.grid.snap(_smoothed_median(outcome))),
         curve=phi.curve,
     )
 
 
-def _debias(
-    target: np.ndarray, phi: CrossFit, treated: np.ndarray, surprise: np.ndarray, binary: bool
-) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-    """The intercept's shift, w, its standard errors, and the out-of-fold residuals.
+def _standardised(target: np.ndarray) -> tuple[np.ndarray, float]:
+    """The target in units of its standard deviation, and that unit."""
+    # One mistyped outcome must not set an arm's effect, which would also give that person away.
+    low, high = shared_range(target)
+    if low < high:
+        target = target.clip(low - (high - low) / 2, high + (high - low) / 2)
+    unit = float(target.std()) or 1.0
+    return target / unit, unit
 
-    w is set so that the residuals are unrelated to the part of treatment that the covariates do not
-    predict. It is then right when either Phi or the propensities are.
-    """
-    design, instruments = (np.c_[np.ones(len(target)), columns] for columns in (treated, surprise))
-    weights = np.r_[0.0, phi.free]
-    for _ in range(25 if binary else 2):
-        linear = phi.out_of_fold[:, 0] + design @ weights
-        mean = expit(linear) if binary else linear
-        slopes = mean * (1 - mean) if binary else np.ones(len(target))
-        residuals = target - mean
-        # A weak normal prior (SD 2) keeps the log-odds finite in an arm that has none.
-        prior = np.diag(np.r_[0, np.full(treated.shape[1], 0.25 * binary)])
-        inverse = np.linalg.inv(instruments.T @ (slopes[:, None] * design) + prior)
-        step = inverse @ (instruments.T @ residuals - prior @ weights)
-        weights = weights + (step.clip(-1, 1) if binary else step)
-    influence = (instruments * residuals[:, None]) @ inverse.T
-    return float(weights[0]), weights[1:], np.sqrt((influence**2).sum(0))[1:], residuals
+
+def _smoothed_median(outcome: np.ndarray) -> np.ndarray:
+    """The mean of the middle fifth, since the median itself can be one person's value."""
+    return np.quantile(outcome, np.linspace(0.4, 0.6, 21)).mean()
+
+
+def _fit_phi(
+    features: np.ndarray,
+    target: np.ndarray,
+    treated: np.ndarray,
+    binary: bool,
+    settings: NetworkSettings,
+    rng: np.random.Generator,
+) -> CrossFit:
+    """Phi, together with a first estimate of w as the free weights."""
+    import torch
+    from torch.nn.functional import binary_cross_entropy_with_logits
+
+    targets, indicators = torch.tensor(target).float(), torch.tensor(treated).float()
+
+    def loss(outputs: "Tensor", effects: "Tensor", rows: "Tensor") -> "Tensor":
+        predicted = outputs[..., 0] + (indicators[rows] * effects[:, None]).sum(2)
+        if binary:
+            return binary_cross_entropy_with_logits(predicted, targets[rows], reduction="none")
+        return (predicted - targets[rows]).square()
+
+    start = logit(target.mean()) if binary else target.mean()
+    return cross_fit(features, loss, np.array([start]), settings, rng, free=np.zeros(treated.shape[1]))
 
 
 def _fit_modifiers(
     features: np.ndarray,
     residuals: np.ndarray,
-    surprise: np.ndarray,
+    treatment_residuals: np.ndarray,
     settings: NetworkSettings,
     rng: np.random.Generator,
 ) -> Network:
     """An R-learner: what is left of the outcome, explained by who unexpectedly got which treatment."""
     import torch
 
-    targets, weights = torch.tensor(residuals / (residuals.std() or 1)).float(), torch.tensor(surprise).float()
+    targets, weights = (
+        torch.tensor(residuals / (residuals.std() or 1)).float(),
+        torch.tensor(treatment_residuals).float(),
+    )
 
     def loss(outputs: "Tensor", _: "Tensor", rows: "Tensor") -> "Tensor":
-        return ((weights[rows] * _by_arm(outputs)).sum(2) - targets[rows]).square()
+        return ((weights[rows] * _by_arm(outputs, _ARM_GAIN)).sum(2) - targets[rows]).square()
 
-    brief = settings.model_copy(update={"hidden": 8})
-    return cross_fit(features, loss, np.zeros(surprise.shape[1] + 1), brief, rng).network
+    smaller = settings.model_copy(update={"hidden": _MODIFIER_HIDDEN})
+    return cross_fit(features, loss, np.zeros(treatment_residuals.shape[1] + 1), smaller, rng).network

@@ -10,7 +10,7 @@ from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
 from causal_phantom.stats.features import shared_range
 
-_SHARES = np.linspace(0, 1, 1001)
+_QUANTILES = 1001
 
 
 class Noise(BaseModel):
@@ -19,18 +19,22 @@ class Noise(BaseModel):
 
     @classmethod
     def fit(cls, residuals: np.ndarray) -> Self:
-        quantiles = Marginal.fit(residuals, Grid()).values(ndtri(_SHARES))
+        quantiles = Marginal.fit(residuals, Grid()).values(ndtri(np.linspace(0, 1, _QUANTILES)))
         middles = (quantiles[1:] + quantiles[:-1]) / 2
         # The marginal has no tails, so stretch it; but one wild value must not set everybody's spread.
         spread = residuals.clip(*(2 * np.array(shared_range(residuals)))).std()
         return cls(quantiles=((quantiles - middles.mean()) * spread / (middles.std() or 1)).tolist())
 
     @property
+    def _shares(self) -> np.ndarray:
+        return np.linspace(0, 1, len(self.quantiles))
+
+    @property
     def spread(self) -> float:
-        return float(np.std(self.at(_SHARES[1:] - 0.0005)))
+        return float(np.std(self.at(self._shares[1:] - 0.5 / (len(self.quantiles) - 1))))
 
     def at(self, shares: np.ndarray) -> np.ndarray:
-        return np.interp(shares, _SHARES, self.quantiles)
+        return np.interp(shares, self._shares, self.quantiles)
 
     def share_below(self, values: np.ndarray) -> np.ndarray:
-        return np.interp(values, self.quantiles, _SHARES)
+        return np.interp(values, self.quantiles, self._shares)

@@ -63,20 +63,20 @@ class DataGeneratingProcess:
     def _potential_outcomes(
         self, patients: pd.DataFrame, scenario: Scenario, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Expected and realised, [patient, arm]. A patient has the same luck in every arm."""
+        """Expected and realised, [patient, arm]. A patient is at the same quantile of the noise in every arm."""
         model = self.model
         untreated, modifiers = model.parts(patients)
         linear = untreated[:, None] + self._effects(scenario) + self._modifiers(patients, modifiers, scenario)
-        luck = rng.random((len(patients), 1))
+        quantile = rng.random((len(patients), 1))
         if model.scale.binary:
             risks = expit(linear / scenario.noise)
         elif scenario.outcome == "binary":
             threshold = model.typical if scenario.threshold is None else scenario.threshold
             risks = 1 - model.noise.share_below((threshold - linear) / scenario.noise)
         else:
-            noisy = linear + scenario.noise * model.noise.at(luck)
-            return linear, model.scale.round_fairly(noisy, rng.random(luck.shape))
-        return risks, (luck < risks).astype(float)
+            noisy = linear + scenario.noise * model.noise.at(quantile)
+            return linear, model.scale.round_fairly(noisy, rng.random(quantile.shape))
+        return risks, (quantile < risks).astype(float)
 
     def _arm(self, name: str) -> int:
         treatments = [arm.casefold() for arm in self.study.arms[1:]]
@@ -112,7 +112,7 @@ class DataGeneratingProcess:
         logits = self.propensity(self.model.space.standard(patients))
         shares = softmax(logits, 1).mean(0)
         logits = scenario.confounding * (logits - logits.mean(0))
-        for _ in range(30):  # the dial changes who is treated, not how many
+        for _ in range(30):  # the confounding setting changes who is treated, not how many
             logits += np.log(shares / softmax(logits, 1).mean(0))
         return (1 - scenario.overlap) * softmax(logits, 1) + scenario.overlap * shares
 
@@ -124,15 +124,17 @@ class DataGeneratingProcess:
             raise InputError(
                 f"The scenario hides {scenario.hidden} covariates, and there are only {len(space.columns)}."
             )
-        # A confounder is strong when it moves both the outcome and the arm.
+        return self._confounding_strength().nlargest(scenario.hidden).index.tolist()
+
+    def _confounding_strength(self) -> pd.Series:
+        """For each covariate, how far it moves the outcome times how far it moves the arm."""
+        space = self.model.space
         features = space.standard(self.reference)
         outcome = self.model.parts(self.reference).untreated
         if self.model.baseline:  # by the change, or the baseline would always come first
             outcome = outcome - self.reference[self.model.baseline].to_numpy(float)
         arms = np.eye(len(self.study.arms))[self.study.arm_codes(self.reference)]
         features = (features - features.mean(0)) / np.maximum(features.std(0), 1e-9)
-        strength = np.abs(outcome @ features) * np.linalg.norm(
-            arms.T @ features / np.sqrt(arms.sum(0))[:, None], axis=0
-        )
-        by_column = pd.Series(strength).groupby([column for column, _ in space.features]).sum()
-        return by_column.nlargest(scenario.hidden).index.tolist()
+        with_outcome = np.abs(outcome @ features)
+        with_arm = np.linalg.norm(arms.T @ features / np.sqrt(arms.sum(0))[:, None], axis=0)
+        return pd.Series(with_outcome * with_arm).groupby([column for column, _ in space.features]).sum()

@@ -1,4 +1,4 @@
-"""A scenario: the dials that turn the learned model into one world with an exact truth."""
+"""A scenario: the settings that turn the learned model into one data-generating process with an exact truth."""
 
 import re
 from typing import Literal, Self
@@ -17,7 +17,7 @@ class Modifier(Settings):
 
 
 class Scenario(Settings):
-    """The defaults are the paper's world. Effects on a binary outcome are in log-odds."""
+    """The defaults are the paper's process. Effects on a binary outcome are in log-odds."""
 
     effects: Literal["learned"] | dict[str, float] | None = "learned"
     """None is the null: no treatment does anything."""
@@ -37,7 +37,7 @@ class Scenario(Settings):
     threshold: float | None = None
 
     @model_validator(mode="after")
-    def _dials_are_connected(self) -> Self:
+    def _settings_take_effect(self) -> Self:
         if self.assignment == "observed" and (self.confounding != 1 or self.overlap != 0):
             raise ValueError("confounding and overlap need assignment: model")
         if self.threshold is not None and self.outcome != "binary":

@@ -16,13 +16,13 @@ from torch import Tensor, nn
 
 from causal_phantom.encoding.layout import Encoded
 from causal_phantom.generators.base import Guarantee
-from causal_phantom.generators.gans.adversaries import Adversary, ClippedCritic
+from causal_phantom.generators.gans.critics import ClippedCritic, Critic
 from causal_phantom.generators.gans.ehr_gan import EhrGanSettings
 from causal_phantom.generators.gans.medgan import AutoencodedGan
 from causal_phantom.generators.gans.views import Rows
 from causal_phantom.generators.gans.wgan import rmsprop
 
-_AUTOENCODER_CLIP, _CRITIC_CLIP = 1.0, 0.05
+_AUTOENCODER_CLIP, _CRITIC_CLIP = 1.0, 0.05  # chosen by trial; the guarantee holds for any
 _COVERS = "the training of DPGAN's networks, which is every gradient step of its autoencoder and its critic"
 _EXCLUDES = (
     "de-identification, the encoding (each column's levels, range and distribution, and the relations between "
@@ -58,10 +58,10 @@ class PrivateCritic(ClippedCritic):
     def _step(self, real: Tensor, fake: Tensor) -> Tensor:
         # Generated rows are clipped too, or the critic would only ever learn to call everything fake.
         self.steps.module.enable_hooks()
-        verdicts = self.network(torch.cat([real, fake]))[:, 0]
-        self.steps(torch.cat([-verdicts[: len(real)], verdicts[len(real) :]]))
+        outputs = self.network(torch.cat([real, fake]))[:, 0]
+        self.steps(torch.cat([-outputs[: len(real)], outputs[len(real) :]]))
         self.steps.module.disable_hooks()
-        return verdicts[: len(real)].mean() - verdicts[len(real) :].mean()
+        return outputs[: len(real)].mean() - outputs[len(real) :].mean()
 
 
 class DpGan(AutoencodedGan[DpGanSettings]):
@@ -86,7 +86,7 @@ class DpGan(AutoencodedGan[DpGanSettings]):
     def real(self, count: int) -> Rows:
         """Each row by its own coin, as the accountant assumes. No real row reaches a network by another way."""
         self._accountant.step(noise_multiplier=self._noise, sample_rate=self._rate)
-        return self.columns.flags.of_encoded(self.data[(torch.rand(len(self.data)) < self._rate).numpy()])
+        return self.columns.one_hot.of_encoded(self.data[(torch.rand(len(self.data)) < self._rate).numpy()])
 
     def prepare(self) -> None:
         autoencoder, optimiser = self.autoencoder()
@@ -94,7 +94,7 @@ class DpGan(AutoencodedGan[DpGanSettings]):
         self.pretrain(autoencoder, steps)
         steps.module.to_standard_module()  # the decoder goes on into the generator, which sees no real row
 
-    def players(self) -> tuple[torch.optim.Optimizer, Adversary]:
+    def optimiser_and_critic(self) -> tuple[torch.optim.Optimizer, Critic]:
         # No batch mean, through which one row would change every other row's gradient.
         width, rate = self.settings.width, self.settings.learning_rate
         layers = [nn.Linear(self.columns.width, width), nn.LeakyReLU(), nn.Linear(width, 1, bias=False)]

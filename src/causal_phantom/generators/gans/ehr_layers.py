@@ -3,29 +3,28 @@
 import torch
 from torch import Tensor, nn
 
-from causal_phantom.encoding.layout import Layout
-from causal_phantom.generators.gans.views import Flags, Rows
+from causal_phantom.encoding.layout import VariableLayout
+from causal_phantom.generators.gans.views import OneHot, Rows
 from causal_phantom.runtime.torch_helpers import gumbel_noise
 
-_LARGEST_LOGIT = 15.0
 
-
-class Columns(nn.Module):
+class RowFeatures(nn.Module):
     """Rows as the networks see them: scores, and a flag for each level but a variable's commonest."""
 
     featured: Tensor
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: VariableLayout, largest_logit: float) -> None:
         super().__init__()
-        self.flags, self.width = Flags(layout), len(layout.featured) + layout.numerics
+        self.largest_logit = largest_logit
+        self.one_hot, self.width = OneHot(layout), len(layout.featured) + layout.numerics
         self.register_buffer("featured", torch.tensor(layout.featured), persistent=False)
 
     def forward(self, rows: Rows) -> Tensor:
         return torch.cat([rows.flags.index_select(1, self.featured), rows.scores], 1)
 
     def _split(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
-        some = outputs[:, : len(self.featured)].clamp(-_LARGEST_LOGIT, _LARGEST_LOGIT)
-        logits = outputs.new_zeros(len(outputs), self.flags.levels).index_copy(1, self.featured, some)
+        some = outputs[:, : len(self.featured)].clamp(-self.largest_logit, self.largest_logit)
+        logits = outputs.new_zeros(len(outputs), self.one_hot.levels).index_copy(1, self.featured, some)
         return logits, outputs[:, len(self.featured) :]
 
     def draw(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
@@ -36,14 +35,14 @@ class Columns(nn.Module):
     def errors(self, outputs: Tensor, rows: Rows) -> Tensor:
         """For each row, the cross-entropy of its levels plus the squared error of its scores."""
         logits, scores = self._split(outputs)
-        totals = logits.new_zeros(len(logits), self.flags.variables).index_add(1, self.flags.owners, logits.exp())
-        surprise = totals.log().index_select(1, self.flags.owners) - logits
-        return (surprise * rows.flags).sum(1) + (scores - rows.scores).square().sum(1)
+        totals = logits.new_zeros(len(logits), self.one_hot.variables).index_add(1, self.one_hot.owners, logits.exp())
+        cross_entropy = totals.log().index_select(1, self.one_hot.owners) - logits
+        return (cross_entropy * rows.flags).sum(1) + (scores - rows.scores).square().sum(1)
 
-    def at_shares(self, rows: Rows) -> Tensor:
+    def outputs_for_marginals(self, rows: Rows) -> Tensor:
         """The outputs that give each level its share of `rows`."""
         logs = (rows.flags.sum(0) + 0.5).log()
-        logits = logs - logs[self.flags.offsets][self.flags.owners]
+        logits = logs - logs[self.one_hot.offsets][self.one_hot.owners]
         return torch.cat([logits[self.featured], rows.scores.mean(0)])
 
 

@@ -6,27 +6,28 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from causal_phantom.generators.gans.adversaries import Adversary, Discriminator
+from causal_phantom.generators.gans.critics import Critic, Discriminator
 from causal_phantom.generators.gans.ehr_gan import EhrGan, EhrGanSettings, S
 from causal_phantom.generators.gans.ehr_layers import WithBatchMean, generator_layers
 from causal_phantom.runtime.progress import with_progress
-from causal_phantom.runtime.torch_helpers import descend, perceptron
+from causal_phantom.runtime.torch_helpers import gradient_step, perceptron
 
+# Both were chosen by trial on the benchmark tables.
 _PRETRAINING_RATE = 0.005
-_GENERATOR_PACE = 0.2
+_GENERATOR_RATE_FACTOR = 0.2
 
 
 class AutoencodedGan(EhrGan[S]):
     critic_steps = 2
 
     def layers(self) -> list[nn.Module]:
-        width = self.settings.width
-        return [*generator_layers(width, self.settings.depth), nn.Linear(width, width), nn.Tanh()]
+        width = self.architecture.width
+        return [*generator_layers(width, self.architecture.blocks), nn.Linear(width, width), nn.Tanh()]
 
     def prepare(self) -> None:
         super().prepare()
         autoencoder, optimiser = self.autoencoder()
-        self.pretrain(autoencoder, lambda errors: descend(optimiser, errors.mean()))
+        self.pretrain(autoencoder, lambda errors: gradient_step(optimiser, errors.mean()))
 
     @property
     def pretraining_steps(self) -> int:
@@ -54,10 +55,10 @@ class MedGan(AutoencodedGan[EhrGanSettings]):
     settings_model = EhrGanSettings
     discriminator: ClassVar[type[Discriminator]] = Discriminator
 
-    def players(self) -> tuple[torch.optim.Optimizer, Adversary]:
+    def optimiser_and_critic(self) -> tuple[torch.optim.Optimizer, Critic]:
         critic = self.critic()
-        own, critics = (
-            torch.optim.Adam(network.parameters(), pace * self.settings.learning_rate, (0.5, 0.99), fused=True)
-            for network, pace in ((self.network, _GENERATOR_PACE), (critic, 1))
+        generator_optimiser, critic_optimiser = (
+            torch.optim.Adam(network.parameters(), factor * self.settings.learning_rate, (0.5, 0.99), fused=True)
+            for network, factor in ((self.network, _GENERATOR_RATE_FACTOR), (critic, 1))
         )
-        return own, self.discriminator(critic, critics)
+        return generator_optimiser, self.discriminator(critic, critic_optimiser)

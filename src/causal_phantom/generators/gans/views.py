@@ -6,9 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from causal_phantom.encoding.layout import Encoded, Layout
-
-_FLAG_GAIN = 0.3
+from causal_phantom.encoding.layout import Encoded, VariableLayout
 
 
 class Rows(NamedTuple):
@@ -17,15 +15,16 @@ class Rows(NamedTuple):
     scores: Tensor
 
 
-class Flags(nn.Module):
+class OneHot(nn.Module):
     """Codes or logits to one-hot rows."""
 
     owners: Tensor
     offsets: Tensor
     gates: Tensor
+    """The levels that leave a later variable blank."""
     blanks: Tensor
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: VariableLayout) -> None:
         super().__init__()
         self.levels, self.variables = layout.levels, layout.categoricals
         gates = np.flatnonzero(layout.blanks.any(1))
@@ -39,7 +38,7 @@ class Flags(nn.Module):
         return Rows(scores.new_zeros(len(codes), self.levels + 1).scatter_(1, slots, 1)[:, :-1], scores)
 
     def of_logits(self, logits: Tensor, scores: Tensor) -> Rows:
-        """Hard choices, with the gradient of the softmax where the logits have one."""
+        """Hard choices, with the softmax's gradient where the logits have one: the straight-through estimator."""
         by_level = logits.T.contiguous()
         owners = self.owners[:, None].expand_as(by_level)
         empty = logits.new_zeros(self.variables, len(logits))
@@ -62,13 +61,15 @@ class CriticView(nn.Module):
     centre: Tensor
     whitening: Tensor
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: VariableLayout, flag_gain: float) -> None:
         super().__init__()
+        self.flag_gain = flag_gain
         self.levels, self.width = layout.levels, layout.levels + 2 * layout.numerics
         self.register_buffer("centre", torch.zeros(layout.levels + layout.numerics))
         self.register_buffer("whitening", torch.zeros(len(self.centre), layout.numerics))
 
     def fit(self, rows: Rows) -> None:
+        """Cholesky whitening of the scores, with a small ridge because each variable's flags sum to one."""
         table = torch.cat(rows, 1)
         self.centre.copy_(table.mean(0))
         table -= table.mean(0)
@@ -78,4 +79,4 @@ class CriticView(nn.Module):
 
     def forward(self, rows: Rows) -> Tensor:
         table = torch.cat(rows, 1) - self.centre
-        return torch.cat([_FLAG_GAIN * table[:, : self.levels], rows.scores, table @ self.whitening], 1)
+        return torch.cat([self.flag_gain * table[:, : self.levels], rows.scores, table @ self.whitening], 1)

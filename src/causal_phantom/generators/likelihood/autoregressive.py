@@ -1,14 +1,17 @@
 """A likelihood model of each column given the earlier ones."""
 
 import numpy as np
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import nn
 
 from causal_phantom.encoding.layout import Encoded
 from causal_phantom.generators.base import Generator, GeneratorSettings
-from causal_phantom.generators.likelihood.calibration import CALIBRATION_ROWS, Calibration
+from causal_phantom.generators.likelihood.architecture import ChainArchitecture
+from causal_phantom.generators.likelihood.calibration import CALIBRATION_ROWS, Calibration, calibration_knots
 from causal_phantom.generators.likelihood.chain import Chain
-from causal_phantom.generators.likelihood.training import Schedule, fit_chain, split_validation
+from causal_phantom.generators.likelihood.sampling import draw_from
+from causal_phantom.generators.likelihood.schedule import Schedule
+from causal_phantom.generators.likelihood.training import fit_chain, split_validation
 from causal_phantom.runtime.torch_helpers import Device, choose_device, load_weights, seeded, weights_of
 
 
@@ -23,6 +26,11 @@ class AutoregressiveSettings(GeneratorSettings):
     device: Device = "auto"
 
 
+class AutoregressiveArchitecture(BaseModel):
+    chain: ChainArchitecture
+    calibration_knots: list[float]
+
+
 class Autoregressive(Generator[AutoregressiveSettings]):
     name = "autoregressive"
     settings_model = AutoregressiveSettings
@@ -32,21 +40,27 @@ class Autoregressive(Generator[AutoregressiveSettings]):
         return Schedule.of(self.state.encoder.layout, self.state.rows)._replace(**given)
 
     def _build(self) -> None:
-        settings = self.settings
-        self._chain = Chain(self.state.encoder, self.state.inferred, self._schedule().hidden, settings.components)
-        self._calibration = Calibration(self.state.encoder.layout)
+        state = self.state
+        architecture = AutoregressiveArchitecture.model_validate(state.architecture)
+        self._chain = Chain(state.encoder, state.inferred, architecture.chain)
+        self._calibration = Calibration(state.encoder.layout, architecture.calibration_knots)
         self._parts = nn.ModuleDict({"chain": self._chain, "calibration": self._calibration})
-        self._parts.to(choose_device(settings.device))
+        self._parts.to(choose_device(self.settings.device))
 
     def learn(self, data: Encoded, rng: np.random.Generator) -> None:
+        schedule = self._schedule()
+        self.state.architecture = AutoregressiveArchitecture(
+            chain=ChainArchitecture.choose(self.state.encoder.layout, schedule.hidden, self.settings.components),
+            calibration_knots=calibration_knots(),
+        ).model_dump()
         with seeded(rng):
             self._build()
-            self.state.losses = fit_chain(self._chain, *split_validation(data, rng), self._schedule())
-            self._calibration.fit(*self._chain.draw(CALIBRATION_ROWS))
+            self.state.losses = fit_chain(self._chain, *split_validation(data, rng), schedule)
+            self._calibration.fit(*draw_from(self._chain, CALIBRATION_ROWS))
 
     def draw(self, count: int, rng: np.random.Generator) -> Encoded:
         with seeded(rng):
-            return self._calibration.rows(*self._chain.draw(count))
+            return self._calibration.rows(*draw_from(self._chain, count))
 
     def arrays(self) -> dict[str, np.ndarray]:
         return weights_of(self._parts)

@@ -1,4 +1,4 @@
-"""What a generator plays against: a critic's network, its loss, and the loss that it sets the generator."""
+"""Critics and discriminators: the network that tells real rows from generated ones, and the losses of both sides."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from causal_phantom.runtime.torch_helpers import descend, fast_products
+from causal_phantom.runtime.torch_helpers import fast_products, gradient_step
 
-WEIGHT_LIMIT = 0.01
+WEIGHT_LIMIT = 0.01  # as in the original WGAN
 
 
 @dataclass
-class Adversary(ABC):
+class Critic(ABC):
     network: nn.Module
     optimiser: torch.optim.Optimizer
 
@@ -21,12 +21,12 @@ class Adversary(ABC):
     def learn(self, real: Tensor, fake: Tensor) -> dict[str, Tensor]:
         """One step. Returns the values to be recorded as curves."""
 
-    def verdicts(self, rows: Tensor) -> Tensor:
+    def outputs(self, rows: Tensor) -> Tensor:
         with fast_products(rows.device):
             return self.network(rows).float()
 
     def generator_loss(self, fake: Tensor) -> Tensor:
-        return -self.verdicts(fake).mean()
+        return -self.outputs(fake).mean()
 
 
 def gradient_penalty(critic: nn.Module, real: Tensor, fake: Tensor, one_sided: bool = False) -> Tensor:
@@ -38,23 +38,23 @@ def gradient_penalty(critic: nn.Module, real: Tensor, fake: Tensor, one_sided: b
 
 
 @dataclass
-class PenalisedCritic(Adversary):
+class PenalisedCritic(Critic):
     """The Wasserstein loss, with a gradient penalty."""
 
     penalty: float
     one_sided: bool = False
 
     def learn(self, real: Tensor, fake: Tensor) -> dict[str, Tensor]:
-        verdicts = self.verdicts(torch.cat([real, fake]))
-        gap = verdicts[: len(real)].mean() - verdicts[len(real) :].mean()
+        outputs = self.outputs(torch.cat([real, fake]))
+        gap = outputs[: len(real)].mean() - outputs[len(real) :].mean()
         some = len(real) // 4 + 1  # the penalty costs most, and a quarter of the batch estimates it well
         with fast_products(real.device):
             steepness = gradient_penalty(self.network, real[:some], fake[:some], self.one_sided)
-        descend(self.optimiser, self.penalty * steepness - gap)
+        gradient_step(self.optimiser, self.penalty * steepness - gap)
         return {"critic gap": gap, "gradient penalty": steepness}
 
 
-class ClippedCritic(Adversary):
+class ClippedCritic(Critic):
     """The Wasserstein loss, with the critic's weights kept small."""
 
     def learn(self, real: Tensor, fake: Tensor) -> dict[str, Tensor]:
@@ -65,25 +65,25 @@ class ClippedCritic(Adversary):
         return {"critic gap": gap}
 
     def _step(self, real: Tensor, fake: Tensor) -> Tensor:
-        gap = self.verdicts(real).mean() - self.verdicts(fake).mean()
-        descend(self.optimiser, -gap)
+        gap = self.outputs(real).mean() - self.outputs(fake).mean()
+        gradient_step(self.optimiser, -gap)
         return gap
 
 
-class Discriminator(Adversary):
+class Discriminator(Critic):
     """Cross-entropy. The generator minimises -log D."""
 
     def learn(self, real: Tensor, fake: Tensor) -> dict[str, Tensor]:
-        loss = softplus(-self.verdicts(real)).mean() + softplus(self.verdicts(fake)).mean()
-        descend(self.optimiser, loss)
+        loss = softplus(-self.outputs(real)).mean() + softplus(self.outputs(fake)).mean()
+        gradient_step(self.optimiser, loss)
         return {"discriminator loss": loss}
 
     def generator_loss(self, fake: Tensor) -> Tensor:
-        return softplus(-self.verdicts(fake)).mean()
+        return softplus(-self.outputs(fake)).mean()
 
 
 class BoundaryDiscriminator(Discriminator):
     """The generator aims for the decision boundary, where D is one half."""
 
     def generator_loss(self, fake: Tensor) -> Tensor:
-        return self.verdicts(fake).square().mean() / 2
+        return self.outputs(fake).square().mean() / 2
