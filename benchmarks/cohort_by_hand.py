@@ -10,7 +10,7 @@ import pandas as pd
 
 from causal_phantom.cohort.definitions import CodeSet
 from causal_phantom.cohort.settings import Protocol
-from causal_phantom.pipelines.parameters import Parameters
+from causal_phantom.kedro_ext.parameters import Parameters
 
 _QUERY = """
 create temp table sbp as

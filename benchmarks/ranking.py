@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks import RESULTS
 from causal_phantom.comparison.results import GeneratorComparison
-from causal_phantom.pipelines.session import run_pipeline
+from causal_phantom.kedro_ext.session import run_pipeline
 from tests.support import data
 
 COHORTS = {"NHANES": data.nhanes_cohort, "Diabetes-130": lambda: data.diagnosis_flags(16_000)}

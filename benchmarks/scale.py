@@ -12,7 +12,7 @@ import pandas as pd
 
 _RUN = """
 import sys, pathlib
-from causal_phantom.pipelines.session import run_pipeline
+from causal_phantom.kedro_ext.session import run_pipeline
 run_pipeline("synthesize", pathlib.Path(sys.argv[1]), {"seed": 0, "simulator": {"patients": int(sys.argv[2])}})
 """
 

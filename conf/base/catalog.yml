@@ -1,204 +1,307 @@
-# Everything here is private. One run has one version, its run id.
-# Previews are off, since kedro-viz would show patients' rows.
+# Everything here is private but published_release. One run has one version, its run id.
+# A dataset with `copy_to` is also written to the run's private/ folder under that name, as CSV where the name says so.
 
-_source: &source {versioned: true, metadata: {kedro-viz: {layer: source, preview: false}}}
-_cohort: &cohort {versioned: true, metadata: {kedro-viz: {layer: cohort, preview: false}}}
-_deidentified: &deidentified {versioned: true, metadata: {kedro-viz: {layer: de-identified, preview: false}}}
-_split: &split {versioned: true, metadata: {kedro-viz: {layer: split, preview: false}}}
-_models: &models {versioned: true, metadata: {kedro-viz: {layer: models, preview: false}}}
-_synthetic: &synthetic {versioned: true, metadata: {kedro-viz: {layer: synthetic, preview: false}}}
-_reports: &reports {versioned: true, metadata: {kedro-viz: {layer: reports, preview: false}}}
-_evaluation: &evaluation {versioned: true, metadata: {kedro-viz: {layer: evaluation, preview: false}}}
+# Previews are off, since kedro-viz would show patients' rows.
+_source: &source {layer: source, preview: false}
+_cohort: &cohort {layer: cohort, preview: false}
+_deidentified: &deidentified {layer: de-identified, preview: false}
+_split: &split {layer: split, preview: false}
+_models: &models {layer: models, preview: false}
+_synthetic: &synthetic {layer: synthetic, preview: false}
+_reports: &reports {layer: reports, preview: false}
+_evaluation: &evaluation {layer: evaluation, preview: false}
 _utf8: &utf8 {open_args_load: {mode: r, encoding: utf-8}, open_args_save: {mode: w, encoding: utf-8}}
 
 source_tables:
-  <<: *source
-  type: causal_phantom.pipelines.datasets.FolderDataset
+  type: causal_phantom.kedro_ext.datasets.FolderDataset
   filepath: data/01_source/source_tables
+  versioned: true
+  metadata: {kedro-viz: *source}
 
 cohort:
-  <<: *cohort
   type: pandas.ParquetDataset
   filepath: data/02_cohort/cohort.parquet
+  versioned: true
+  metadata: {kedro-viz: *cohort, copy_to: cohort.parquet}
 
 cohort_study:
-  <<: *cohort
-  type: causal_phantom.pipelines.datasets.ModelDataset
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
   filepath: data/02_cohort/cohort_study.json
   model: causal_phantom.core.study:Study
+  versioned: true
+  metadata: {kedro-viz: *cohort}
+
+cohort_attrition:
+  type: pandas.ParquetDataset
+  filepath: data/02_cohort/cohort_attrition.parquet
+  versioned: true
+  metadata: {kedro-viz: *cohort, copy_to: attrition.csv}
+
+baseline:
+  type: pandas.ParquetDataset
+  filepath: data/02_cohort/baseline.parquet
+  versioned: true
+  metadata: {kedro-viz: *cohort, copy_to: baseline.csv}
+
+data_quality:
+  type: pandas.ParquetDataset
+  filepath: data/02_cohort/data_quality.parquet
+  versioned: true
+  metadata: {kedro-viz: *cohort, copy_to: data_quality.csv}
 
 cohort_page:
-  <<: *cohort
   type: text.TextDataset
   filepath: data/02_cohort/cohort_page.html
   fs_args: *utf8
+  versioned: true
+  metadata: {kedro-viz: *cohort, copy_to: cohort.html, announce: "  Attrition and baseline"}
 
 deidentified:
-  <<: *deidentified
   type: pandas.ParquetDataset
   filepath: data/03_deidentified/deidentified.parquet
+  versioned: true
+  metadata: {kedro-viz: *deidentified}
 
 deidentified_study:
-  <<: *deidentified
-  type: causal_phantom.pipelines.datasets.ModelDataset
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
   filepath: data/03_deidentified/deidentified_study.json
   model: causal_phantom.core.study:Study
+  versioned: true
+  metadata: {kedro-viz: *deidentified}
 
 deidentified_events:
-  <<: *deidentified
-  type: causal_phantom.pipelines.datasets.FolderDataset
+  type: causal_phantom.kedro_ext.datasets.FolderDataset
   filepath: data/03_deidentified/deidentified_events
+  versioned: true
+  metadata: {kedro-viz: *deidentified, copy_to: events, announce: "De-identified tables, which stay private"}
 
 id_crosswalk:
-  <<: *deidentified
   type: pandas.ParquetDataset
   filepath: data/03_deidentified/id_crosswalk.parquet
+  versioned: true
+  metadata: {kedro-viz: *deidentified}
 
 events_report:
-  <<: *deidentified
   type: text.TextDataset
   filepath: data/03_deidentified/events_report.html
   fs_args: *utf8
+  versioned: true
+  metadata: {kedro-viz: *deidentified, copy_to: deidentification.html, announce: Decisions}
 
 events_location:
-  <<: *deidentified
   type: text.TextDataset
   filepath: data/03_deidentified/events_location.txt
   fs_args: *utf8
+  versioned: true
+  metadata: {kedro-viz: *deidentified}
 
 train:
-  <<: *split
   type: pandas.ParquetDataset
   filepath: data/04_split/train.parquet
+  versioned: true
+  metadata: {kedro-viz: *split}
 
 holdout:
-  <<: *split
   type: pandas.ParquetDataset
   filepath: data/04_split/holdout.parquet
+  versioned: true
+  metadata: {kedro-viz: *split}
 
 study:
-  <<: *split
-  type: causal_phantom.pipelines.datasets.ModelDataset
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
   filepath: data/04_split/study.json
   model: causal_phantom.core.study:Study
+  versioned: true
+  metadata: {kedro-viz: *split}
+
+columns:
+  type: pandas.ParquetDataset
+  filepath: data/04_split/columns.parquet
+  versioned: true
+  metadata: {kedro-viz: *split, copy_to: columns.csv}
 
 encoder:
-  <<: *models
-  type: causal_phantom.pipelines.datasets.ModelDataset
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
   filepath: data/05_models/encoder.json
   model: causal_phantom.encoding.encoder:TableEncoder
+  versioned: true
+  metadata: {kedro-viz: *models}
 
 generator:
-  <<: *models
-  type: causal_phantom.pipelines.datasets.GeneratorDataset
+  type: causal_phantom.kedro_ext.datasets.GeneratorDataset
   filepath: data/05_models/generator.safetensors
+  versioned: true
+  metadata: {kedro-viz: *models}
 
 outcome_model:
-  <<: *models
-  type: causal_phantom.pipelines.datasets.ModelDataset
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
   filepath: data/05_models/outcome_model.json
   model: causal_phantom.outcomes.model:OutcomeModel
+  versioned: true
+  metadata: {kedro-viz: *models}
 
 generated_patients:
-  <<: *synthetic
   type: pandas.ParquetDataset
   filepath: data/06_synthetic/generated_patients.parquet
+  versioned: true
+  metadata: {kedro-viz: *synthetic}
 
 assignment_model:
-  <<: *synthetic
-  type: causal_phantom.pipelines.datasets.ModelDataset
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
   filepath: data/06_synthetic/assignment_model.json
   model: causal_phantom.outcomes.folds:Network
+  versioned: true
+  metadata: {kedro-viz: *synthetic}
 
 synthetic_patients:
-  <<: *synthetic
   type: pandas.ParquetDataset
   filepath: data/06_synthetic/synthetic_patients.parquet
-  validator: {class: causal_phantom.pipelines.tables.Patients, "on": [save]}
+  validator: {class: causal_phantom.kedro_ext.schemas.PatientsSchema, "on": [save]}
+  versioned: true
+  metadata: {kedro-viz: *synthetic}
 
 synthetic_truth:
-  <<: *synthetic
   type: pandas.ParquetDataset
   filepath: data/06_synthetic/synthetic_truth.parquet
-  validator: {class: causal_phantom.pipelines.tables.Truth, "on": [save]}
+  validator: {class: causal_phantom.kedro_ext.schemas.TruthSchema, "on": [save]}
+  versioned: true
+  metadata: {kedro-viz: *synthetic}
 
 hybrid_patients:
-  <<: *synthetic
   type: pandas.ParquetDataset
   filepath: data/06_synthetic/hybrid_patients.parquet
-  validator: {class: causal_phantom.pipelines.tables.Patients, "on": [save]}
+  validator: {class: causal_phantom.kedro_ext.schemas.PatientsSchema, "on": [save]}
+  versioned: true
+  metadata: {kedro-viz: *synthetic}
 
 hybrid_truth:
-  <<: *synthetic
   type: pandas.ParquetDataset
   filepath: data/06_synthetic/hybrid_truth.parquet
-  validator: {class: causal_phantom.pipelines.tables.Truth, "on": [save]}
+  validator: {class: causal_phantom.kedro_ext.schemas.TruthSchema, "on": [save]}
+  versioned: true
+  metadata: {kedro-viz: *synthetic}
 
 replicates:
-  <<: *synthetic
-  type: causal_phantom.pipelines.datasets.FolderDataset
+  type: causal_phantom.kedro_ext.datasets.FolderDataset
   filepath: data/06_synthetic/replicates
+  versioned: true
+  metadata: {kedro-viz: *synthetic}
+
+candidate_release:
+  type: causal_phantom.kedro_ext.datasets.FolderDataset
+  filepath: data/07_reports/candidate_release
+  versioned: true
+  metadata: {kedro-viz: *reports}
 
 audit:
-  <<: *reports
-  type: causal_phantom.pipelines.datasets.ModelDataset
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
   filepath: data/07_reports/audit.json
   model: causal_phantom.audit.results:Audit
+  versioned: true
+  metadata: {kedro-viz: *reports, copy_to: audit.json}
+
+attempt:
+  type: causal_phantom.kedro_ext.datasets.AttemptDataset
+  filepath: data/07_reports/attempt.json
+  versioned: true
+  metadata: {kedro-viz: *reports}
+
+true_effects:
+  type: pandas.ParquetDataset
+  filepath: data/07_reports/true_effects.parquet
+  versioned: true
+  metadata: {kedro-viz: *reports, copy_to: effects.csv}
+
+attrition:
+  type: pandas.ParquetDataset
+  filepath: data/07_reports/attrition.parquet
+  versioned: true
+  metadata: {kedro-viz: *reports, copy_to: attrition.csv}
 
 private_report:
-  <<: *reports
   type: text.TextDataset
   filepath: data/07_reports/private_report.html
   fs_args: *utf8
+  versioned: true
+  metadata: {kedro-viz: *reports, copy_to: report.html}
 
 public_report:
-  <<: *reports
   type: text.TextDataset
   filepath: data/07_reports/public_report.html
   fs_args: *utf8
+  versioned: true
+  metadata: {kedro-viz: *reports}
 
 datasheet:
-  <<: *reports
   type: text.TextDataset
   filepath: data/07_reports/datasheet.md
   fs_args: *utf8
+  versioned: true
+  metadata: {kedro-viz: *reports}
 
 manifest:
-  <<: *reports
-  type: causal_phantom.pipelines.datasets.ModelDataset
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
   filepath: data/07_reports/manifest.json
   model: causal_phantom.release.manifest:Manifest
+  versioned: true
+  metadata: {kedro-viz: *reports}
 
 estimates:
-  <<: *evaluation
   type: pandas.ParquetDataset
   filepath: data/08_evaluation/estimates.parquet
-  validator: {class: causal_phantom.pipelines.tables.Estimates, "on": [save]}
+  validator: {class: causal_phantom.kedro_ext.schemas.EstimatesSchema, "on": [save]}
+  versioned: true
+  metadata: {kedro-viz: *evaluation, copy_to: estimates.csv}
 
 leaderboard:
-  <<: *evaluation
   type: pandas.ParquetDataset
   filepath: data/08_evaluation/leaderboard.parquet
+  versioned: true
+  metadata: {kedro-viz: *evaluation, copy_to: leaderboard.csv}
 
 leaderboard_page:
-  <<: *evaluation
   type: text.TextDataset
   filepath: data/08_evaluation/leaderboard_page.html
   fs_args: *utf8
+  versioned: true
+  metadata: {kedro-viz: *evaluation, copy_to: leaderboard.html, announce: Leaderboard}
 
 comparison:
-  <<: *evaluation
-  type: causal_phantom.pipelines.datasets.ModelDataset
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
   filepath: data/08_evaluation/comparison.json
   model: causal_phantom.comparison.results:GeneratorComparison
+  versioned: true
+  metadata: {kedro-viz: *evaluation}
+
+comparison_rows:
+  type: pandas.ParquetDataset
+  filepath: data/08_evaluation/comparison_rows.parquet
+  versioned: true
+  metadata: {kedro-viz: *evaluation, copy_to: comparison_rows.parquet}
 
 ranking:
-  <<: *evaluation
   type: pandas.ParquetDataset
   filepath: data/08_evaluation/ranking.parquet
+  versioned: true
+  metadata: {kedro-viz: *evaluation, copy_to: comparison.csv}
 
 comparison_page:
-  <<: *evaluation
   type: text.TextDataset
   filepath: data/08_evaluation/comparison_page.html
   fs_args: *utf8
+  versioned: true
+  metadata: {kedro-viz: *evaluation, copy_to: comparison.html, announce: Comparison}
+
+# These three belong to the run as a whole, and have no versions.
+
+logins: # the entries of credentials.yml
+  type: MemoryDataset
+  metadata: {kedro-viz: *source}
+
+checkpoints: # data/runs/<run id>/, where parallel jobs keep their results
+  type: causal_phantom.kedro_ext.datasets.CheckpointsDataset
+  metadata: {kedro-viz: *synthetic}
+
+published_release: # the run's release/ folder
+  type: causal_phantom.kedro_ext.datasets.ReleaseDataset
+  metadata: {kedro-viz: *reports}

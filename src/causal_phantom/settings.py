@@ -4,9 +4,10 @@ import atexit
 import gc
 import logging
 
-from causal_phantom.pipelines.runs.catalog import RunCatalog
-from causal_phantom.pipelines.runs.context import CheckedContext
-from causal_phantom.pipelines.runs.hooks import RunHooks
+from causal_phantom.kedro_ext.catalog import RunCatalog
+from causal_phantom.kedro_ext.config_loader import LayeredConfigLoader
+from causal_phantom.kedro_ext.context import CheckedContext
+from causal_phantom.kedro_ext.hooks import RunHooks
 
 logging.captureWarnings(True)  # so that conf/logging.yml decides about them too
 # At DEBUG, Kedro would log every hook's arguments: credentials and patients' rows.
@@ -15,6 +16,7 @@ atexit.register(gc.freeze)  # a last collection over torch's objects would take 
 
 HOOKS = (RunHooks(),)
 CONTEXT_CLASS = CheckedContext
+CONFIG_LOADER_CLASS = LayeredConfigLoader
 DATA_CATALOG_CLASS = RunCatalog
 # The first would report usage over the network; the second would write statistics of private tables.
 DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")

@@ -12,7 +12,7 @@ from support import EVENTS, QUICK
 from support.data import cohort_from_files
 
 from causal_phantom.core.errors import InputError, ReleaseBlockedError
-from causal_phantom.pipelines.session import run_pipeline
+from causal_phantom.kedro_ext.session import run_pipeline
 
 pytestmark = pytest.mark.usefixtures("real_data")
 NO_HISTORY = {"history_days": 0}

@@ -12,12 +12,12 @@ import torch._dynamo  # noqa: F401
 
 from causal_phantom import load_release
 from causal_phantom.cli import main
-from causal_phantom.pipelines.graph import pipelines
-from causal_phantom.pipelines.runs.catalog import RunCatalog
-from causal_phantom.release import writer
+from causal_phantom.kedro_ext.catalog import RunCatalog
+from causal_phantom.pipeline_registry import register_pipelines
+from causal_phantom.release import publishing
 
 out = Path(sys.argv[1])
-makers = {name: node.name for node in pipelines()["synthesize"].nodes for name in node.outputs}
+makers = {name: node.name for node in register_pipelines()["synthesize"].nodes for name in node.outputs}
 
 
 def die_once(place):
@@ -34,7 +34,8 @@ def save_and_die(catalog, name, data, save=RunCatalog.save):
 
 
 RunCatalog.save = save_and_die
-writer.checksum = lambda path, checksum=writer.checksum: die_once("publishing") or checksum(path)
+check = publishing.check_against_audit
+publishing.check_against_audit = lambda *arguments: die_once("publishing") or check(*arguments)
 
 while child := os.fork():
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])

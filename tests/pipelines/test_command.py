@@ -10,8 +10,9 @@ from filelock import FileLock
 from support import QUICK, ROLES, as_options, phantom, run_synthesize, toy_patients
 
 from causal_phantom import load_release
-from causal_phantom.pipelines.graph import pipelines
-from causal_phantom.pipelines.nodes import modelling, releasing
+from causal_phantom.pipeline_registry import register_pipelines
+from causal_phantom.pipelines.audit import nodes as auditing
+from causal_phantom.pipelines.generate import nodes as generating
 
 
 @pytest.fixture(scope="module")
@@ -40,14 +41,14 @@ def test_a_full_disk_is_explained_and_the_run_resumes_to_the_same_tables(table, 
     def out_of_disk(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    for writing in ("generators.base.Generator.save", "release.writer.checksum"):
+    for writing in ("generators.base.Generator.save", "release.publishing.check_against_audit"):
         with monkeypatch.context() as patch:
             patch.setattr(f"causal_phantom.{writing}", out_of_disk)
             result = run_synthesize(table, tmp_path)
         assert (result.exit_code, "no space left on device. Nothing is lost" in result.output) == (2, True)
     assert not (tmp_path / "release").exists()
-    monkeypatch.setattr(modelling, "rules_that_hold", None)  # neither may be needed again
-    monkeypatch.setattr(releasing, "run_audit", None)
+    monkeypatch.setattr(generating, "rules_that_hold", None)  # neither may be needed again
+    monkeypatch.setattr(auditing, "audit_candidate", None)
     assert run_synthesize(table, tmp_path).exit_code == 0
     assert checksums(tmp_path) == checksums(first)
 
@@ -57,7 +58,7 @@ def test_a_run_killed_at_every_node_in_turn_ends_with_the_same_tables(table, fir
     killer = [sys.executable, Path(__file__).with_name("killer.py"), tmp_path]
     done = subprocess.run([*killer, *arguments], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
-    assert set(done.stdout.split()) == {"publishing", *(node.name for node in pipelines()["synthesize"].nodes)}
+    assert set(done.stdout.split()) == {"publishing", *(node.name for node in register_pipelines()["synthesize"].nodes)}
     assert checksums(tmp_path) == checksums(first)
     assert len(list(tmp_path.glob("private/data/runs/*"))) == 1
     assert not list(tmp_path.glob("private/.unfinished*"))
@@ -96,7 +97,7 @@ def test_each_columns_role_and_type_are_shown(first):
     ],
 )
 def test_input_past_a_limit_is_refused_before_training(tmp_path, monkeypatch, change, message):
-    monkeypatch.setattr(modelling, "rules_that_hold", None)
+    monkeypatch.setattr(generating, "rules_that_hold", None)
     change(toy_patients(6000)).to_csv(tmp_path / "large.csv", index=False)
     result = run_synthesize(tmp_path / "large.csv", tmp_path)
     assert (result.exit_code, message in result.output) == (2, True), result.output
@@ -139,6 +140,9 @@ def test_a_blocked_run_exits_with_3_and_leaves_only_the_private_report(tmp_path)
         ("generater.name=smote", "Unknown setting 'generater'"),
         ("split.holdout_share=lots", "split.holdout_share"),
         ("release.scenarios=[easy]", "Unknown scenario 'easy'"),
+        ("run.out=memory://bucket/out", "run.out': a URL cannot be used"),
+        ("events.path=s3://bucket/omop", "events.path': a URL cannot be used"),
+        ("deidentify.opt_out=simplecache::gcs://bucket/list", "opt_out': a URL cannot be used"),
         ("nonsense", "KEY=VALUE"),
         ("table.include.old=age > 200", "empty after 'old'"),
         ("table.include.untreated=drug = 'none'", "Only one arm"),
@@ -182,6 +186,19 @@ def test_framingham_with_default_settings(real_data, tmp_path):
     assert release.patients["SYSBP_2"].agg(["mean", "std"]).tolist() == pytest.approx(
         real["SYSBP_2"].agg(["mean", "std"]).tolist(), abs=1.5
     )
+
+
+def test_a_url_is_no_folder(table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = run_synthesize(table, "memory://bucket/out")
+    assert (result.exit_code, "a URL cannot be used" in result.output) == (2, True)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_packaged_settings_can_be_printed():
+    assert "fewest_people: 11" in phantom("settings").output
+    assert "mimic_iv:" in phantom("settings", "mappings").output
+    assert "Choose from: catalog" in phantom("settings", "nothing").output
 
 
 def test_help_and_a_missing_file_need_no_heavy_import():

@@ -6,12 +6,12 @@ import re
 import pandas as pd
 import pytest
 import yaml
+from benchmarks.data import ROOT, parameters
 from omegaconf import OmegaConf
 from support import Project, phantom, toy_patients
 
-from benchmarks.data import ROOT, parameters
 from causal_phantom import InputError, load_generator, load_release, make_generator
-from causal_phantom.scaffold.project import SOURCES
+from causal_phantom.projects.init import SOURCES
 
 BRIEF = {
     "seed": 1,

@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from benchmarks.data import ROOT
 from omegaconf import OmegaConf
 from support import Project
 
-from benchmarks.data import ROOT
 from causal_phantom import load_release
-from causal_phantom.pipelines.graph import pipelines
-from causal_phantom.pipelines.parameters import Parameters
+from causal_phantom.kedro_ext.parameters import Parameters
+from causal_phantom.pipeline_registry import register_pipelines
 
 LOCAL = {
     "seed": 1,
@@ -23,6 +23,7 @@ LOCAL = {
     "audit": {"limits": {"significance": 0.00001}},
     "evaluation": {"estimators": ["regression"], "sweep": [], "jobs": 1},
 }
+UNVERSIONED = {"logins", "checkpoints", "published_release"}
 CATALOG = {
     name: entry
     for name, entry in yaml.safe_load((ROOT / "conf/base/catalog.yml").read_text()).items()
@@ -71,7 +72,9 @@ def test_two_runs_at_once_never_mix(project):
 
 def test_every_dataset_has_the_runs_one_version(project):
     first = project.runs[0]
-    assert first["versions"] == dict.fromkeys(pipelines()["synthesize"].all_outputs(), first["id"])
+    assert first["versions"] == dict.fromkeys(
+        register_pipelines()["synthesize"].all_outputs() - UNVERSIONED, first["id"]
+    )
     assert all((project.folder / CATALOG[name]["filepath"] / first["id"]).is_dir() for name in first["versions"])
 
 
@@ -135,22 +138,33 @@ def test_viz_shows_layers_and_no_rows(project):
     project.kedro("viz", "build", "--include-previews")
     graph = json.loads((project.folder / "build/api/main").read_text())
     assert graph["layers"][:3] == ["source", "cohort", "de-identified"]
+    stages = {child["id"] for child in graph["modular_pipelines"]["__root__"]["children"] if child["type"] != "data"}
+    assert stages >= {"source", "cohort", "outcomes", "audit", "release", "evaluate"}
     details = [json.loads(path.read_text()) for path in (project.folder / "build/api/nodes").iterdir()]
     assert len(details) > len(CATALOG) / 2
     assert not any(detail.get("preview") for detail in details)
 
 
 def test_the_catalog_and_the_pipelines_agree():
-    assert set(CATALOG) == {name for pipeline in pipelines().values() for name in pipeline.all_outputs()}
-    assert all(entry["versioned"] and entry["metadata"]["kedro-viz"]["preview"] is False for entry in CATALOG.values())
+    assert set(CATALOG) == {
+        name
+        for pipeline in register_pipelines().values()
+        for name in pipeline.datasets()
+        if not name.startswith("param")
+    }
+    assert {name for name, entry in CATALOG.items() if not entry.get("versioned")} == UNVERSIONED
+    assert all(entry["metadata"]["kedro-viz"]["preview"] is False for entry in CATALOG.values())
 
 
 def test_every_parameter_is_used_and_conf_shows_the_codes_defaults():
     written = OmegaConf.to_container(OmegaConf.merge(*map(OmegaConf.load, ROOT.glob("conf/base/parameters*.yml"))))
     read = {
-        name.removeprefix("params:") for pipeline in pipelines().values() for name in pipeline.inputs() if ":" in name
+        name.removeprefix("params:").split(".")[0]
+        for pipeline in register_pipelines().values()
+        for name in pipeline.inputs()
+        if ":" in name
     }
-    assert set(written) == set(Parameters.model_fields) == read | {"seed"}
+    assert set(written) == set(Parameters.model_fields) == read | {"run"}
     required = {key: written[key] for key in ("mappings", "codes", "scenarios", "use_cases")} | {
         "generator": {"rules": []}
     }

@@ -39,7 +39,7 @@ def parameters(**overrides):
     """The shipped configuration, as Kedro merges it."""
     from kedro.config import OmegaConfigLoader
 
-    from causal_phantom.pipelines.parameters import Parameters
+    from causal_phantom.kedro_ext.parameters import Parameters
 
     loader = OmegaConfigLoader(str(ROOT / "conf"), base_env="base", default_run_env="base", runtime_params=overrides)
     return Parameters.parse(loader["parameters"])

@@ -11,8 +11,8 @@ from causal_phantom.core.roles import Roles
 from causal_phantom.core.study import Study
 from causal_phantom.deidentify.patients import deidentify_patients
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.pipelines.nodes.sourcing import build_cohort
-from causal_phantom.pipelines.parameters import Parameters
+from causal_phantom.kedro_ext.parameters import Parameters
+from causal_phantom.pipelines.cohort.nodes import build_cohort
 from causal_phantom.sources.events.staging import stage_files
 from causal_phantom.sources.settings import Login
 from causal_phantom.sources.simulator.claims import simulate_claims
@@ -49,7 +49,7 @@ def event_cohort(folder: Path | None, given: Parameters, login: Login | None = N
     """From a folder of Parquet tables or, without one, from the engine's own."""
     with tempfile.TemporaryDirectory() as empty:
         settings = (given.source, given.table, given.events, given.mappings, lambda name: login)
-        return build_cohort(folder or Path(empty), *settings, given.cohort, given.codes, given.deidentify)
+        return build_cohort(folder or Path(empty), *settings, given.cohort, given.codes, given.deidentify.opt_out)
 
 
 def cohort_from_files(

@@ -2,23 +2,40 @@
 
 import hashlib
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import click
 import numpy as np
 import pandas as pd
 
+from causal_phantom.audit.results import Audit
 
-def count_attempt(cohort: pd.DataFrame, run_id: str) -> int | None:
-    """This run's number among the user's runs on the same rows, or None where that cannot be recorded.
+
+class Attempt(NamedTuple):
+    """One audit of one cohort, each known only by a hash."""
+
+    cohort: str
+    audit: str
+
+    @classmethod
+    def of(cls, cohort: pd.DataFrame, audit: Audit) -> Self:
+        rows = np.sort(pd.util.hash_pandas_object(cohort, index=False).to_numpy())
+        return cls(_hash(rows.tobytes()), _hash(audit.model_dump_json().encode()))
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def count_attempt(attempt: Attempt) -> int | None:
+    """Enters it in the ledger, and returns how many the cohort now has, or None where that cannot be recorded.
 
     The ledger is in the user's own folder, so that another output folder does not start the count again.
-    It holds one hash of the whole cohort and the runs' ids.
     """
-    rows = np.sort(pd.util.hash_pandas_object(cohort, index=False).to_numpy())
-    folder = Path(click.get_app_dir("causal-phantom"), "attempts", hashlib.sha256(rows.tobytes()).hexdigest()[:32])
+    folder = Path(click.get_app_dir("causal-phantom"), "attempts", attempt.cohort)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / run_id).touch()
+        (folder / attempt.audit).touch()
         return len(list(folder.iterdir()))
     except OSError:
         return None

@@ -64,6 +64,8 @@ class Audit(BaseModel):
     fidelity: Fidelity
     own_metrics: dict[str, float | str] = {}
     """Those of audit.metrics: a value, or why there is none."""
+    checksums: dict[str, str] = {}
+    """The SHA-256 of each file that was judged. Only these can be published."""
 
     def as_text(self) -> str:
         lines = [f"{check.name}: {check.verdict}. {check.finding}" for check in self.checks]

@@ -1,6 +1,7 @@
 """Runs every measurement and the gate."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -17,43 +18,50 @@ from causal_phantom.audit.tables import Tables
 from causal_phantom.core.roles import PATIENT_ID, find_column
 from causal_phantom.core.seeds import stream
 from causal_phantom.core.study import Study
+from causal_phantom.outcomes.potential_outcomes import SimulatedData
 from causal_phantom.sources.files import read_table
 
+_SEVERITY = ("pass", "inconclusive", "fail")
 
-def _gated(
+
+class _Judgement(NamedTuple):
+    verdict: Verdict
+    checks: list[Check]
+    privacy: Privacy
+    failures: dict[str, str]
+
+
+def _judge(
     tables: Tables,
     settings: AuditSettings,
-    seed: int,
-    study: Study | None,
-    truths: Mapping[str, pd.DataFrame],
-    measure: Measurements,
-) -> Privacy:
+    outcome: str | None,
+    truth_file: list[Attack] | None,
+    failures: dict[str, str],
+) -> _Judgement:
+    """The gated measurements and their verdict. The truth files have been attacked already, with these `failures`."""
     known = disclosure.quasi_identifiers(tables, settings.quasi_identifiers)
     population = read_table(settings.population) if settings.population else None
     for name in known if population is not None else ():
         find_column(name, population.columns)  # type: ignore[union-attr]
 
-    def truth_attacks() -> list[Attack]:
-        return [
-            residual_attack(name, tables, study, truth, stream(seed, name)) for name, truth in truths.items() if study
-        ]
-
-    outcome = study.roles.outcome if study else None
-    return Privacy(
+    measure = Measurements()
+    privacy = Privacy(
         membership=measure("membership", lambda: membership_attacks(tables)),
-        truth_file=measure("truth_file", truth_attacks),
+        truth_file=truth_file,
         identifiability=measure("identifiability", lambda: identifiability.identifiability(tables)),
         exact_copies=measure("exact_copies", lambda: matches.exact_copies(tables, outcome)),
         identity_disclosure=measure(
             "identity_disclosure", lambda: disclosure.identity_disclosure(tables, known, population)
         ),
     )
+    failures = failures | measure.failures
+    return _Judgement(*decide(privacy, failures, settings.limits), privacy, failures)
 
 
 def judge_tables(tables: Tables, settings: AuditSettings, seed: int) -> tuple[Verdict, list[Check]]:
     """The verdict of `run_audit`, without the cost of what is only reported."""
-    measure = Measurements()
-    return decide(_gated(tables, settings, seed, None, {}, measure), measure.failures, settings.limits)
+    judgement = _judge(tables, settings, None, [], {})
+    return judgement.verdict, judgement.checks
 
 
 def run_audit(
@@ -63,12 +71,30 @@ def run_audit(
     settings: AuditSettings,
     seed: int,
     study: Study | None = None,
-    truths: Mapping[str, pd.DataFrame] | None = None,
+    truths: Mapping[str, SimulatedData] | None = None,
+    pools: Sequence[pd.DataFrame] = (),
 ) -> Audit:
-    """`truths` are truth tables by attack name, row for row with `synthetic`. They need `study`."""
-    tables = Tables.prepare(train, holdout, synthetic, settings.most_queries, stream(seed, "shuffle"))
-    measure, own = Measurements(), Measurements()
-    privacy = _gated(tables, settings, seed, study, truths or {}, measure)
+    """`truths` are tables with their truth, by the name of the attack on each; they need `study`.
+
+    The gate judges each of `pools` in place of `synthetic`, and the worst one stands for all.
+    """
+
+    def prepared(table: pd.DataFrame) -> Tables:
+        return Tables.prepare(train, holdout, table, settings.most_queries, stream(seed, "shuffle"))
+
+    def truth_attacks() -> list[Attack]:
+        return [
+            residual_attack(name, train, holdout, data, study, settings.most_queries, stream(seed, name))
+            for name, data in (truths or {}).items()
+            if study
+        ]
+
+    tables, measure, own = prepared(synthetic), Measurements(), Measurements()
+    truth_file, outcome = measure("truth_file", truth_attacks), study.roles.outcome if study else None
+    judged = map(prepared, pools) if pools else [tables]
+    judgements = [_judge(pool, settings, outcome, truth_file, measure.failures) for pool in judged]
+    verdict, checks, privacy, failures = max(judgements, key=lambda judgement: _SEVERITY.index(judgement.verdict))
+
     known = disclosure.quasi_identifiers(tables, settings.quasi_identifiers)
     privacy.yardsticks = measure("yardsticks", lambda: identifiability.yardsticks(tables, stream(seed, "yardsticks")))
     privacy.nnaa = measure("nnaa", lambda: identifiability.adversarial_accuracy(tables))
@@ -83,7 +109,6 @@ def run_audit(
         violins=measure("violins", lambda: shapes.violins(tables)),
         assignment=measure("assignment", lambda: assignment(tables, study)) if study else None,
     )
-    verdict, checks = decide(privacy, measure.failures, settings.limits)
     compared = {name.strip().casefold() for name in tables.space.columns} | {PATIENT_ID}
     return Audit(
         verdict=verdict,
@@ -92,7 +117,7 @@ def run_audit(
         limits=settings.limits,
         rows={"train": len(train), "holdout": len(holdout), "synthetic": len(synthetic)},
         not_compared=[name for name in dict.fromkeys([*train, *synthetic]) if name.strip().casefold() not in compared],
-        failures=measure.failures,
+        failures=failures | measure.failures,
         privacy=privacy,
         fidelity=fidelity,
         own_metrics=own.of(load_metrics(settings.metrics), tables) | own.failures,

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from causal_phantom.core.settings import Settings
+from causal_phantom.core.settings import LocalPath, Settings
 
 
 class Limits(Settings):
@@ -18,7 +18,7 @@ class AuditSettings(Settings):
     limits: Limits = Limits()
     quasi_identifiers: list[str] | None = None
     """By default demographics, by name, and the seven commonest yes-or-no columns."""
-    population: str | None = None
+    population: LocalPath | None = None
     """A table of the whole population's quasi-identifiers."""
     most_queries: int = Field(6000, ge=1000)
     """People attacked from each of the training rows and the holdout. The set searched is never thinned."""

@@ -5,9 +5,21 @@ from pathlib import Path
 import click
 
 from causal_phantom.core.errors import InputError, ReleaseBlockedError
-from causal_phantom.scaffold.project import SOURCES, create_project
+from causal_phantom.core.packaged import packaged_conf
+from causal_phantom.core.paths import URL_REFUSED, is_url
+from causal_phantom.projects.init import SOURCES, create_project
 
-_PATH = click.Path(path_type=Path)
+
+class _LocalPath(click.ParamType):
+    name = "path"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        if is_url(str(value)):
+            self.fail(URL_REFUSED, param, ctx)
+        return Path(value)
+
+
+_PATH = _LocalPath()
 _overrides = click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Any setting, such as generator.name=autoregressive."
 )
@@ -67,7 +79,7 @@ def synthesize(
     """Turn TABLE, one row per patient, into a release."""
     if not table.is_file():
         raise InputError(f"The file '{table}' does not exist.")
-    from causal_phantom.pipelines.session import run_pipeline
+    from causal_phantom.kedro_ext.session import run_pipeline
 
     roles = {
         "treatment": treatment,
@@ -101,7 +113,7 @@ def compare(folder: Path, overrides: tuple[str, ...]) -> None:
 def _build_on(folder: Path, pipelines: str, overrides: tuple[str, ...]) -> None:
     if not (folder / "private").is_dir():
         raise InputError(f"'{folder}' has no private/ folder. Give the folder that was --out for phantom synthesize.")
-    from causal_phantom.pipelines.session import run_pipeline
+    from causal_phantom.kedro_ext.session import run_pipeline
 
     run_pipeline(pipelines, folder, {}, overrides)
 
@@ -151,7 +163,7 @@ def audit(
     """Audit a SYNTHETIC table from any tool, made from TRAIN. HOLDOUT is other people from the same source."""
     from causal_phantom.audit.run import run_audit
     from causal_phantom.audit.settings import AuditSettings
-    from causal_phantom.pipelines.session import with_overrides
+    from causal_phantom.kedro_ext.session import with_overrides
     from causal_phantom.sources.files import read_alike
 
     given = with_overrides({"audit": {}}, overrides)
@@ -177,3 +189,25 @@ def init(folder: Path, source: str) -> None:
     create_project(folder, source)
     describe = "" if source == "demo" else "describe your data in conf/local/parameters.yml, then "
     click.echo(f"Made a project in '{folder}'. In it, {describe}run: kedro run --pipeline=synthesize")
+
+
+@main.command()
+@click.argument("folder", type=_PATH, metavar="DIR")
+def upgrade(folder: Path) -> None:
+    """Migrate a project that an earlier phantom init made. Your settings, code and runs are kept."""
+    from causal_phantom.projects.upgrade import upgrade_project
+
+    click.echo("\n".join(upgrade_project(folder)))
+
+
+@main.command()
+@click.argument("topic", required=False)
+def settings(topic: str | None) -> None:
+    """Print the packaged settings, or those of one TOPIC, such as mappings, scenarios or catalog."""
+    files = {path.stem.removeprefix("parameters_"): path for path in sorted((packaged_conf() / "base").glob("*.yml"))}
+    topics = ", ".join(name for name in files if name != "parameters")
+    if topic is not None and topic not in files:
+        raise InputError(f"There is no topic '{topic}'. Choose from: {topics}.")
+    click.echo(files[topic or "parameters"].read_text(encoding="utf-8"))
+    if topic is None:
+        click.echo(f"# `phantom settings TOPIC` prints the rest: {topics}.")

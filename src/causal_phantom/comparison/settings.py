@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, RootModel, model_validator
 
 from causal_phantom.core.errors import InputError
-from causal_phantom.core.settings import Settings
+from causal_phantom.core.settings import LocalPath, Settings
 from causal_phantom.estimators.registry import EstimatorName
 from causal_phantom.generators.registry import GENERATORS, GeneratorChoice
 
@@ -42,7 +42,7 @@ class CompareSettings(Settings):
     generators: list[Annotated[LabelledGenerator, BeforeValidator(_as_mapping)]] = [
         LabelledGenerator(name=name) for name in GENERATORS
     ]
-    files: dict[str, Annotated[list[str], BeforeValidator(_as_list), Field(min_length=1)]] = {}
+    files: dict[str, Annotated[list[LocalPath], BeforeValidator(_as_list), Field(min_length=1)]] = {}
     label: str | None = None
     synthesis: list[Literal["combined", "separate"]] = Field(["combined"], min_length=1)
     rows: int | None = Field(None, ge=200)

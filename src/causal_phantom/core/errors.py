@@ -13,6 +13,14 @@ class InputError(PhantomError, ValueError):
     """Bad input or settings."""
 
 
+class OutdatedProjectError(PhantomError):
+    def __init__(self) -> None:
+        super().__init__(
+            "An earlier version of causal-phantom made this project. In its folder, run once: phantom upgrade .\n"
+            "Your settings, code and runs are kept."
+        )
+
+
 class TrainingDivergedError(PhantomError):
     def __init__(self, model: str, setting: str) -> None:
         super().__init__(f"Training of the {model} diverged: its loss is out of bounds. Lower {setting}.")

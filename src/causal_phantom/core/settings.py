@@ -1,11 +1,14 @@
 """The base of every settings model."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from causal_phantom.core.errors import InputError
+from causal_phantom.core.paths import local_only
+
+LocalPath = Annotated[str, AfterValidator(local_only)]
 
 
 class Settings(BaseModel):

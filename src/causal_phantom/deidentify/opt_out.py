@@ -1,12 +1,30 @@
 """People who opted out or have special protection. They leave before anything else is done."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
 from causal_phantom.core.errors import InputError
-from causal_phantom.deidentify.decision import Change
+from causal_phantom.core.roles import find_column
+from causal_phantom.core.study import Decision
+from causal_phantom.deidentify.decision import Change, account, groups_of
+
+
+def find_opt_outs(
+    path: str | None, read_people: Callable[[], pd.DataFrame], key: str | None
+) -> tuple[list[object], list[Decision]]:
+    """The ids to leave out, as the source spells them, and the decision for the report."""
+    listed = read_opt_outs(path)
+    if not listed:
+        return [], []
+    if key is None:
+        raise InputError("An opt-out list needs the table's id column: set table.roles.id (--id).")
+    people = read_people()
+    ids = people[find_column(key, people.columns)]
+    change = remove_opt_outs(ids, listed)
+    return ids[change.touched].tolist(), [account(change, change.touched, groups_of(people, None, None))]
 
 
 def read_opt_outs(path: str | None) -> set[str]:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from causal_phantom.core.roles import PATIENT_ID
-from causal_phantom.core.settings import Settings
+from causal_phantom.core.settings import LocalPath, Settings
 from causal_phantom.core.small_cells import MIN_PEOPLE
 
 # The three-digit ZIP areas with at most 20,000 residents in the 2000 census, as HHS lists them.
@@ -13,7 +13,7 @@ _SPARSE = "036 059 063 102 203 556 692 790 821 823 830 831 878 879 884 890 893"
 
 
 class DeidentifySettings(Settings):
-    opt_out: str | None = None
+    opt_out: LocalPath | None = None
     keep: list[str] = []
     """Columns that are no identifiers, whatever they look like."""
     age_column: str | None = None

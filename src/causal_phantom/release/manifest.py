@@ -1,6 +1,7 @@
 """manifest.json: what a release holds. It names no seed and no path."""
 
 import hashlib
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,25 @@ from causal_phantom.core.study import Study
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 _LIBRARIES = ("causal-phantom", "kedro", "lightgbm", "numpy", "pandas", "scikit-learn", "scipy", "torch")
+# The allow-list of settings; None stands for a whole group. Seeds, paths and criteria stay private.
+_PUBLIC_SETTINGS: dict[str, set[str] | None] = {
+    "deidentify": {"youngest", "over_89", "times", "rare", "fewest_people", "fewest_zips"},
+    "split": None,
+    "generator": {
+        "name",
+        "preset",
+        "identifiability",
+        "contrast",
+        "gradient_penalty",
+        "steps",
+        "sparsity",
+        "epsilon",
+        "delta",
+    },
+    "outcome": None,
+    "scenario": None,
+    "audit": {"limits", "most_queries"},
+}
 
 
 class ScenarioEntry(BaseModel):
@@ -40,8 +60,15 @@ class Manifest(BaseModel):
 
 
 def describe_release(
-    patients: pd.DataFrame, study: Study, scenarios: dict[str, ScenarioEntry], settings: dict[str, Any]
+    patients: pd.DataFrame,
+    study: Study,
+    scenarios: dict[str, ScenarioEntry],
+    settings: dict[str, Any],
+    audited: Mapping[str, str],
+    documents: Mapping[str, str],
 ) -> Manifest:
+    """The data files are listed with their `audited` checksums, so no other file can pass for them."""
+    written = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in documents.items()}
     roles = study.roles
     return Manifest(
         source=f"{study.origin}. {study.source_note}".strip(),
@@ -57,7 +84,18 @@ def describe_release(
         scenarios=scenarios,
         settings=settings,
         libraries={name: version(name) for name in _LIBRARIES},
+        checksums=dict(sorted({**audited, **written}.items())),
     )
+
+
+def public_settings(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    groups = {name: parameters[name].model_dump(mode="json", include=keys) for name, keys in _PUBLIC_SETTINGS.items()}
+    return {"source": parameters["source"], **groups}
+
+
+def folder_checksums(folder: Path) -> dict[str, str]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): checksum(path) for path in files}
 
 
 def checksum(path: Path) -> str:

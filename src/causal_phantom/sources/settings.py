@@ -6,11 +6,13 @@ from zoneinfo import available_timezones
 from pydantic import Field, PositiveInt, SecretStr, field_validator
 
 from causal_phantom.core.roles import Roles
-from causal_phantom.core.settings import Settings
+from causal_phantom.core.settings import LocalPath, Settings
+
+Source = Literal["simulator", "table", "omop", "synthea", "events"]
 
 
 class TableSettings(Settings):
-    path: str | None = None
+    path: LocalPath | None = None
     sheet: str | None = None
     roles: Roles | None = None
     text_columns: list[str] = []
@@ -21,7 +23,7 @@ class TableSettings(Settings):
 
 
 class EventSettings(Settings):
-    path: str | None = None
+    path: LocalPath | None = None
     mapping: str = "plain"
     engine: Literal["duckdb", "postgres", "spark"] = "duckdb"
     namespace: str | None = None
@@ -32,6 +34,9 @@ class EventSettings(Settings):
     time_zone: str | None = None
     text_columns: list[str] = ["code", "zip"]
     """For deidentify_events, which reads every column."""
+
+    def mapping_name(self, source: Source) -> str:
+        return {"events": self.mapping, "simulator": "plain"}.get(source, source)
 
     @field_validator("time_zone")
     @classmethod

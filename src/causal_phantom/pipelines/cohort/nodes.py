@@ -1,0 +1,99 @@
+"""The nodes of the stage `cohort`."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from causal_phantom.cohort.baseline import baseline_table
+from causal_phantom.cohort.definitions import Definitions
+from causal_phantom.cohort.from_table import cohort_from_table
+from causal_phantom.cohort.settings import CohortSettings, Protocol
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import PATIENT_ID
+from causal_phantom.core.study import Study, arm_labels
+from causal_phantom.deidentify.opt_out import find_opt_outs
+from causal_phantom.runtime.progress import working
+from causal_phantom.sources import snapshot
+from causal_phantom.sources.events.mappings import SourceMapping, SourceMappings
+from causal_phantom.sources.settings import EventSettings, Login, Source, TableSettings
+from causal_phantom.sources.simulator.prescribing import DRUGS
+
+logger = logging.getLogger(__name__)
+
+
+def build_cohort(
+    source_tables: Path,
+    source: Source,
+    table: TableSettings,
+    events: EventSettings,
+    mappings: SourceMappings,
+    logins: Callable[[str], Login | None],
+    settings: CohortSettings,
+    codes: Definitions,
+    opt_out: str | None,
+) -> tuple[pd.DataFrame, Study]:
+    patient_table = source_tables / f"{snapshot.PATIENT_TABLE}.parquet"
+    if patient_table.exists():
+        cohort, study = _from_table(pd.read_parquet(patient_table), table, opt_out)
+    else:
+        mapping, login = mappings.named(events.mapping_name(source)), partial(logins, events.credentials)
+        cohort, study = _from_events(source_tables, events, mapping, login, settings, codes, opt_out)
+    logger.info("Cohort: %s of %s people.", f"{len(cohort):,}", f"{study.attrition[0].remaining:,}")
+    return cohort, study
+
+
+def _from_table(people: pd.DataFrame, table: TableSettings, opt_out: str | None) -> tuple[pd.DataFrame, Study]:
+    if table.roles is None:
+        raise InputError("A table source needs the setting table.roles.")
+    opted_out, decisions = find_opt_outs(opt_out, lambda: people, table.roles.id)
+    cohort, study = cohort_from_table(people, table, opted_out)
+    study.decisions = decisions
+    return cohort, study
+
+
+def _from_events(
+    folder: Path,
+    events: EventSettings,
+    mapping: SourceMapping,
+    login: Callable[[], Login | None],
+    settings: CohortSettings,
+    codes: Definitions,
+    opt_out: str | None,
+) -> tuple[pd.DataFrame, Study]:
+    from causal_phantom.cohort.from_events import cohort_from_events
+    from causal_phantom.sources.events.engines import open_engine
+    from causal_phantom.sources.events.model import open_events
+
+    simulated = snapshot.is_simulated(folder)
+    # The demo takes prevalent users, since the paper's "prior drug" needs them.
+    entry = settings.entry or ("first_reading" if simulated else "first_event")
+    protocol = Protocol.of(settings.model_copy(update={"entry": entry}), codes)
+    logger.info("Building the %s cohort on %s.", settings.disease.replace("_", " "), events.engine)
+    in_files = simulated or events.path is not None
+    with open_engine(events, folder if in_files else None, login) as engine, working("Querying"):
+        model = open_events(engine, mapping, events.time_zone)
+        patients = model.patients.drop("born", "death_date").distinct()
+        opted_out, decisions = find_opt_outs(opt_out, lambda: engine.frame(patients), PATIENT_ID)
+        cohort, study = cohort_from_events(model, protocol, opted_out)
+    study.decisions = decisions
+    if simulated:
+        study.origin, study.simulated = "Simulated insurance claims", True
+        study.planted = {name: drug.effect for name, drug in DRUGS.items()}
+    return cohort, study
+
+
+def tabulate_cohort(cohort: pd.DataFrame, study: Study) -> dict[str, pd.DataFrame]:
+    return {
+        "attrition": study.attrition_table(),
+        "baseline": baseline_table(cohort, study.roles),
+        "data_quality": pd.DataFrame(study.quality),
+    }
+
+
+def describe_cohort(cohort: pd.DataFrame, study: Study, baseline: pd.DataFrame) -> str:
+    from causal_phantom.reports.cohort_page import cohort_page
+
+    return cohort_page(study, arm_labels(cohort[study.roles.treatment]).value_counts(), baseline)

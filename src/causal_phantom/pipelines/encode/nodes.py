@@ -1,0 +1,12 @@
+"""The nodes of the stage `encode`."""
+
+import pandas as pd
+
+from causal_phantom.core.seeds import stream
+from causal_phantom.core.study import Study
+from causal_phantom.encoding.encoder import TableEncoder
+
+
+def fit_encoder(train: pd.DataFrame, study: Study, seed: int) -> TableEncoder:
+    roles = study.roles
+    return TableEncoder.fit(train.drop(columns=roles.outcome), stream(seed, "encoder"), [roles.treatment])

@@ -1,1 +1,0 @@
-"""Node functions. They import heavy libraries when they run, so that the graph loads quickly."""

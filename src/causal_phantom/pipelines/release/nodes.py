@@ -1,0 +1,85 @@
+"""The nodes of the stage `release`."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from causal_phantom.audit.attempts import Attempt
+from causal_phantom.audit.results import Audit
+from causal_phantom.core.errors import ReleaseBlockedError
+from causal_phantom.core.study import Study
+from causal_phantom.estimators.classical import crude
+from causal_phantom.estimators.problem import Problem
+from causal_phantom.generators.base import Generator
+from causal_phantom.outcomes.model import OutcomeModel
+from causal_phantom.release.candidate import effects_of, read_tables
+from causal_phantom.release.manifest import Manifest, describe_release, public_settings
+from causal_phantom.release.publishing import Publication, check_against_audit
+from causal_phantom.release.replicates import read_contents
+
+logger = logging.getLogger(__name__)
+
+
+def record_attempt(cohort: pd.DataFrame, audit: Audit) -> Attempt:
+    return Attempt.of(cohort, audit)
+
+
+def tabulate_results(candidate: Path, study: Study) -> dict[str, pd.DataFrame]:
+    return {"effects": effects_of(read_tables(candidate), study), "attrition": study.attrition_table()}
+
+
+def write_reports(
+    audit: Audit,
+    attempt: int | None,
+    study: Study,
+    candidate: Path,
+    effects: pd.DataFrame,
+    replicates: Path,
+    generator: Generator[Any],
+    model: OutcomeModel,
+) -> dict[str, str]:
+    from causal_phantom.reports.pages import Evidence
+
+    patients, contents = read_tables(candidate).patients, read_contents(replicates)
+    problem = Problem(patients, study.roles, study.arms)
+    evidence = Evidence(
+        audit=audit,
+        study=study,
+        effects=effects.assign(crude=[crude(problem, code).estimate for code in range(1, len(study.arms))]),
+        scenario=contents.main,
+        scenarios={name: entry.replicates for name, entry in contents.scenarios.items()},
+        generator=generator.name,
+        guarantee=generator.state.guarantee,
+        binary="risk_ratio" in effects,
+        rows=len(patients),
+        attempts=attempt,
+        curves=generator.losses | {"outcome network": model.curve},
+    )
+    return {"private": evidence.private_report(), "public": evidence.public_report(), "datasheet": evidence.datasheet()}
+
+
+def release(
+    audit: Audit,
+    candidate: Path,
+    replicates: Path,
+    study: Study,
+    report: str,
+    datasheet: str,
+    parameters: dict[str, Any],
+) -> tuple[Publication, Manifest]:
+    if audit.verdict != "pass":
+        raise ReleaseBlockedError(f"The gate's verdict is {audit.verdict}, so nothing was released.\n{audit.summary()}")
+    check_against_audit(candidate, audit.checksums)
+    documents = {"report.html": report, "DATASHEET.md": datasheet}
+    manifest = describe_release(
+        read_tables(candidate).patients,
+        study,
+        read_contents(replicates).scenarios,
+        public_settings(parameters),
+        audit.checksums,
+        documents,
+    )
+    logger.info("%s", f"Verdict: pass. {study.source_note}".strip())
+    return Publication(candidate, documents, manifest), manifest

@@ -1,1 +1,0 @@
-"""One run, one version: its id, its record, and the catalog that holds to it."""

@@ -1,0 +1,36 @@
+"""The nodes of the stage `source`."""
+
+import logging
+from functools import partial
+
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.paths import FillFolder
+from causal_phantom.core.study import SIMULATED
+from causal_phantom.sources import snapshot
+from causal_phantom.sources.events.mappings import SourceMappings
+from causal_phantom.sources.settings import EventSettings, SimulatorSettings, Source, TableSettings
+from causal_phantom.sources.simulator.claims import simulate_claims
+
+logger = logging.getLogger(__name__)
+
+
+def read_source(
+    source: Source,
+    simulator: SimulatorSettings,
+    table: TableSettings,
+    events: EventSettings,
+    mappings: SourceMappings,
+    seed: int,
+) -> FillFolder:
+    if source == "simulator":
+        logger.info("%s Simulating claims for %s people.", SIMULATED, f"{simulator.patients:,}")
+        return partial(snapshot.write_tables, simulate_claims(simulator.patients, seed), simulated=True)
+    if source == "table":
+        return partial(snapshot.write_tables, [snapshot.user_table(table)])
+    if events.path is None:
+        if events.engine == "duckdb":
+            raise InputError(f"The source '{source}' needs the setting events.path, or another events.engine.")
+        return lambda folder: None  # the tables stay in the warehouse
+    from causal_phantom.sources.events.staging import stage_files
+
+    return partial(stage_files, events, mappings.named(events.mapping_name(source)))

@@ -1,0 +1,24 @@
+"""A new project. It holds only its user's own settings, which lie on top of the packaged ones."""
+
+import shutil
+from pathlib import Path
+
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.packaged import packaged_conf
+
+SOURCES = ("demo", "table", "omop", "synthea", "events")
+_HERE = Path(__file__).parent
+TEMPLATES = _HERE / "files"
+
+
+def create_project(folder: Path, source: str) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"'{folder}' exists and is not an empty folder. Choose another.")
+    # The ending keeps the tools of this repository from taking the files for its own.
+    copies = {path.relative_to(TEMPLATES).with_suffix(""): path for path in TEMPLATES.rglob("*.in")}
+    copies[Path("conf/local/parameters.yml")] = _HERE / "sources" / f"{source}.yml"
+    copies[Path("conf/logging.yml")] = packaged_conf() / "logging.yml"
+    for name, path in copies.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / name)
+    (folder / "data").mkdir()

@@ -1,1 +1,0 @@
-"""`phantom init`: an editable Kedro project that builds on the installed package."""
