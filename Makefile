@@ -10,8 +10,10 @@ run: .venv/installed
 evaluate: .venv/installed
 	$(BIN)/kedro run --pipelines=evaluate
 
+# types=nodes shows the stages alone; the Datasets filter brings the datasets back.
 viz: .venv/installed
-	$(BIN)/kedro viz run
+	(sleep 10; $(BIN)/python -m webbrowser 'http://127.0.0.1:4141/?types=nodes') &
+	$(BIN)/kedro viz run --no-browser
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile

@@ -78,7 +78,7 @@ def test_deidentification_leaves_no_id_date_zip_extreme_age_or_rare_level(rows, 
 
 
 @pytest.fixture(scope="module")
-def world():
+def process():
     people = toy_patients(800).drop(columns="person")
     model = fit_outcome_model(people, toy_study(people), NetworkSettings(steps=60), np.random.default_rng(0))
     return DataGeneratingProcess(toy_study(people), model, model.propensity, people)
@@ -103,11 +103,11 @@ EFFECT = st.floats(-20, 20)
     ),
     SEEDS,
 )
-def test_the_truth_is_consistent_in_any_scenario(world, dials, assignment, seed):
-    scenario, arms = Scenario(**dials, **assignment), world.study.arms
-    patients, truth = world.draw(world.reference, scenario, np.random.default_rng(seed))
+def test_the_truth_is_consistent_in_any_scenario(process, dials, assignment, seed):
+    scenario, arms = Scenario(**dials, **assignment), process.study.arms
+    patients, truth = process.draw(process.reference, scenario, np.random.default_rng(seed))
     assert patients["after"].tolist() == [truth[f"y_{arm}"][row] for row, arm in enumerate(patients["drug"])]
-    effects = true_effects(truth, world.study.arm_codes(patients), arms).set_index("arm")["ate"]
+    effects = true_effects(truth, process.study.arm_codes(patients), arms).set_index("arm")["ate"]
     for arm, given_effect in dials["effects"].items():
         planted, errors = given_effect * dials["effect_scale"], truth[f"y_{arm}"] - truth[f"mu_{arm}"]
         assert abs(errors.mean()) < 5 * errors.sem() + 0.005

@@ -6,9 +6,8 @@ import re
 import pandas as pd
 import pytest
 import yaml
-from benchmarks.data import ROOT, parameters
 from omegaconf import OmegaConf
-from support import Project, phantom, toy_patients
+from support import ROOT, Project, parameters, phantom, toy_patients
 
 from causal_phantom import InputError, load_generator, load_release, make_generator
 from causal_phantom.projects.init import SOURCES

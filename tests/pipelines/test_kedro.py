@@ -7,9 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from benchmarks.data import ROOT
 from omegaconf import OmegaConf
-from support import Project
+from support import ROOT, Project
 
 from causal_phantom import load_release
 from causal_phantom.kedro_ext.parameters import Parameters

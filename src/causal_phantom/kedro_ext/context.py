@@ -6,6 +6,7 @@ from typing import Any
 from kedro.framework.context import KedroContext
 from kedro.framework.project import pipelines
 from kedro.io import DataCatalog
+from kedro.io.core import generate_timestamp
 
 from causal_phantom.kedro_ext.catalog import RunCatalog
 from causal_phantom.kedro_ext.parameters import Parameters
@@ -35,7 +36,7 @@ class CheckedContext(KedroContext):
         """
         plain = super().catalog
         assert isinstance(plain, DataCatalog)
-        catalog = RunCatalog(config_resolver=plain.config_resolver)
+        catalog = RunCatalog(config_resolver=plain.config_resolver, save_version=generate_timestamp())
         for name in set(plain.keys()) - set(catalog.keys()):  # the parameters, and what hooks have added
             catalog[name] = plain.get(name)
         runs, wanted = self.project_path / RUNS, self.params["run"].base
