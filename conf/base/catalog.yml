@@ -138,7 +138,7 @@ outcome_model:
   filepath: data/05_models/outcome_model.json
   model: causal_phantom.outcomes.model:OutcomeModel
   versioned: true
-  metadata: {kedro-viz: *models}
+  metadata: {kedro-viz: *synthetic}
 
 generated_patients:
   type: pandas.ParquetDataset
