@@ -9,6 +9,7 @@ from support.gate import altered, run_gate, with_near_copies
 from causal_phantom import make_generator
 from causal_phantom.audit import run
 from causal_phantom.audit.settings import AuditSettings
+from causal_phantom.outcomes.potential_outcomes import SimulatedData
 
 TRAIN, HOLDOUT, FRESH = (toy_patients(1500, seed).drop(columns="person") for seed in range(3))
 
@@ -80,9 +81,8 @@ def test_the_truth_file_is_judged_too(memorised, expected):
     # Unregularised regression on 400 columns of noise fits its 700 members far too well.
     slopes = np.linalg.lstsq(train.filter(like="x"), train["after"])[0] * memorised
     truth = pd.DataFrame(dict.fromkeys(["mu_none", "mu_alpha", "mu_beta"], made.filter(like="x") @ slopes))
-    audit = run.run_audit(
-        train, holdout, made, AuditSettings(), 0, toy_study(train, baseline=None), {"truth file": truth}
-    )
+    truths = {"truth file": SimulatedData(made, truth.join(truth.rename(columns=lambda name: f"y{name[2:]}")))}
+    audit = run.run_audit(train, holdout, made, AuditSettings(), 0, toy_study(train, baseline=None), truths)
     assert audit.verdict == expected
     assert (audit.privacy.truth_file[0].auc.value > 0.65) is memorised
 
