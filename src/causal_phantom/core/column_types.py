@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from causal_phantom.core.column_plan import PlannedColumn
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.small_cells import MIN_PEOPLE
 
@@ -32,9 +33,11 @@ class ColumnType(BaseModel):
     dtype: str
     categories: list[str | bool | int | float] | None = None
     ordered: bool = False
+    nominal: bool = False
+    """Whether numbers are codes, which have no order."""
 
     @classmethod
-    def of(cls, column: pd.Series) -> Self:
+    def of(cls, column: pd.Series, planned: PlannedColumn | None = None) -> Self:
         if not isinstance(column.dtype, pd.CategoricalDtype):
             return cls(kind=_KINDS.get(pd.api.types.infer_dtype(column), "text"), dtype=str(column.dtype))
         # A categorical dtype lists its levels, so it would carry the rare ones out.

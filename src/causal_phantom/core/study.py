@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.roles import Roles
 
 SIMULATED = "The source is simulated: no real patient is behind these data."
@@ -60,6 +61,8 @@ class Study(BaseModel):
     """Those that reach the models, in the user's order."""
     arms: list[str] = []
     """The control first, then by size."""
+    plan: ColumnPlan = ColumnPlan()
+    """Of the columns as de-identification left them. A run of version 0.1 has an empty one."""
 
     def leave_out(self, table: pd.DataFrame, rows: np.ndarray, step: str) -> pd.DataFrame:
         """The table without `rows`, whom the attrition table now counts."""

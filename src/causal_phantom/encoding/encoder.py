@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, model_validator
 
+from causal_phantom.columns.types import plan_types
+from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.limits import MOST_LEVELS, check_width
@@ -43,22 +45,28 @@ class TableEncoder(BaseModel):
 
     @classmethod
     def fit(
-        cls, frame: pd.DataFrame, rng: np.random.Generator, nominal: Collection[str] = (), linked: bool = True
+        cls,
+        frame: pd.DataFrame,
+        rng: np.random.Generator,
+        nominal: Collection[str] = (),
+        linked: bool = True,
+        plan: ColumnPlan | None = None,
     ) -> Self:
         """Columns in `nominal` are categorical variables of their own, whatever they look like.
 
         Unless `linked`, no column is encoded through another.
         """
         _check_shape(frame)
-        types = {name: ColumnType.of(frame[name]) for name in frame}
+        plan = plan if plan and plan.columns else plan_types(frame)
+        types = {name: ColumnType.of(frame[name], plan.get(name)) for name in frame}
         columns = {name: kind.plain(frame[name]) for name, kind in types.items()}
         joint_keys = find_joint_keys(columns, keep=set(nominal)) if linked else {}
         columns = with_joint_keys(columns, joint_keys)
         keys = find_lookups(columns, keep=set(nominal)) if linked else {}
         never_pooled = {*nominal, *keys.values()}
-        labels = never_pooled | {name for name, kind in types.items() if kind.categories is not None}
+        labels = never_pooled | {name for name, kind in types.items() if kind.categories is not None or kind.nominal}
         own_columns = {name: values for name, values in columns.items() if name not in keys}
-        categorical, numeric = _fit_codecs(own_columns, labels, never_pooled)
+        categorical, numeric = _fit_codecs(own_columns, types, labels, never_pooled)
         numbers = {name: columns[name] for name in numeric}
         smooth = [name for name, codec in numeric.items() if codec.states == 1]
         together = [numbers] if linked else [{name: values} for name, values in numbers.items()]
@@ -154,7 +162,7 @@ def _narrow_first(sizes: dict[str, int]) -> list[str]:
 
 
 def _fit_codecs(
-    columns: dict[str, np.ndarray], labels: set[str], never_pooled: set[str]
+    columns: dict[str, np.ndarray], types: dict[str, ColumnType], labels: set[str], never_pooled: set[str]
 ) -> tuple[dict[str, CategoricalCodec], dict[str, NumericCodec]]:
     """The columns in `labels` are categorical. For the others, their values decide."""
     categorical = {
@@ -163,7 +171,9 @@ def _fit_codecs(
         if name in labels or values.dtype == object or is_nominal(values)
     }
     _check_levels(categorical)
-    return categorical, {name: NumericCodec.fit(values) for name, values in columns.items() if name not in categorical}
+    return categorical, {
+        name: NumericCodec.fit(values, types.get(name)) for name, values in columns.items() if name not in categorical
+    }
 
 
 def _check_shape(frame: pd.DataFrame) -> None:

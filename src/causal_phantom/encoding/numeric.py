@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
+from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
@@ -27,7 +28,7 @@ class NumericCodec(BaseModel):
     spikes: list[float]
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> Self:
+    def fit(cls, values: np.ndarray, kind: ColumnType | None = None) -> Self:
         values = values[~np.isnan(values)]
         spikes = _spikes(values)
         grid = Grid.of(values)

@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import BaseModel
 from safetensors.numpy import save
 
+from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.conditions import holds
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import Roles
@@ -111,7 +112,13 @@ class Generator(ABC, Generic[S]):
         """The recorded loss curves, by name."""
         return self.state.losses
 
-    def fit(self, frame: pd.DataFrame, roles: Roles | None = None, encoder: TableEncoder | None = None) -> Self:
+    def fit(
+        self,
+        frame: pd.DataFrame,
+        roles: Roles | None = None,
+        encoder: TableEncoder | None = None,
+        plan: ColumnPlan | None = None,
+    ) -> Self:
         """Learn one row per person. With `roles`, no rule is inferred that would break overlap."""
         labels = frame.columns.tolist()
         frame = frame.rename(columns=str)
@@ -120,7 +127,9 @@ class Generator(ABC, Generic[S]):
         treatment = roles.treatment if roles else None
         linked = self.links_columns
         if encoder is None or not linked:
-            encoder = TableEncoder.fit(frame, stream(self.seed, "encoder"), [treatment] if treatment else [], linked)
+            encoder = TableEncoder.fit(
+                frame, stream(self.seed, "encoder"), [treatment] if treatment else [], linked, plan
+            )
         data = encoder.encode(frame, stream(self.seed, "encode"))
         inferred = infer_rules(encoder, encoder.plain(frame), data, roles) if linked else InferredRules()
         self._state = FittedState(

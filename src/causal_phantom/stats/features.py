@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy.special import entr
 
+from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.small_cells import MIN_PEOPLE
 
@@ -74,8 +75,8 @@ class FeatureSpace(BaseModel):
     levels: dict[str, list[str | None]]
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame) -> Self:
-        types = {name: ColumnType.of(frame[name]) for name in frame}
+    def fit(cls, frame: pd.DataFrame, plan: ColumnPlan | None = None) -> Self:
+        types = {name: ColumnType.of(frame[name], plan.get(name) if plan else None) for name in frame}
         scales, gappy, levels = {}, [], {}
         for name, kind in types.items():
             if kind.kind == "text":

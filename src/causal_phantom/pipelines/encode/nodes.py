@@ -9,4 +9,6 @@ from causal_phantom.encoding.encoder import TableEncoder
 
 def fit_encoder(train: pd.DataFrame, study: Study, seed: int) -> TableEncoder:
     roles = study.roles
-    return TableEncoder.fit(train.drop(columns=roles.outcome), stream(seed, "encoder"), [roles.treatment])
+    return TableEncoder.fit(
+        train.drop(columns=roles.outcome), stream(seed, "encoder"), [roles.treatment], plan=study.plan
+    )

@@ -22,7 +22,7 @@ def train_generator(
     logger.info("Training the %s generator.", choice.name)
     rows = train.drop(columns=study.roles.outcome)
     generator = choice.make(derive(seed, "generator"), rules_that_hold(rows, study.criteria))
-    return generator.fit(rows, study.roles, encoder)
+    return generator.fit(rows, study.roles, encoder, study.plan)
 
 
 def generate_patients(generator: Generator[Any], study: Study, rows: int | None, seed: int) -> pd.DataFrame:
