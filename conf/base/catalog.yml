@@ -212,6 +212,12 @@ true_effects:
   versioned: true
   metadata: {kedro-viz: *reports, copy_to: effects.csv}
 
+covariate_influence:
+  type: pandas.ParquetDataset
+  filepath: data/07_reports/covariate_influence.parquet
+  versioned: true
+  metadata: {kedro-viz: *reports}
+
 attrition:
   type: pandas.ParquetDataset
   filepath: data/07_reports/attrition.parquet
