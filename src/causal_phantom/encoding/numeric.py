@@ -52,6 +52,10 @@ class NumericCodec(BaseModel):
         ends = [*self.spikes, *(end for marginal in self.marginals for end in marginal.bounds)]
         return min(ends), max(ends)
 
+    def snap(self, values: np.ndarray) -> np.ndarray:
+        """Onto the column's grid, as its source would have stored them."""
+        return self.marginals[0].grid.snap(values)
+
     def encode(self, values: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         states = np.zeros(len(values), int)
         if len(self.marginals) > 1:
