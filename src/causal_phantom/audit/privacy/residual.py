@@ -32,14 +32,22 @@ def residual_attack(
 ) -> Attack:
     _refuse_unknown_columns(released.truth, study)
     scale = OutcomeScale.fit(train[study.roles.outcome])
-    predict = _rebuilt_model(released, study, scale.binary, rng)
+    dichotomised = is_binary(released.truth, study.arms) and not scale.binary
+    predict = _rebuilt_model(released, study, dichotomised, rng)
 
     members, outsiders = (table.iloc[some_rows(len(table), queries, rng)] for table in (train, holdout))
     targets = pd.concat([members, outsiders])
     arms, outcomes = study.arm_codes(targets), scale.numbers(targets[study.roles.outcome])
-    # A scenario may have scaled or replaced the effects. An attacker who knows the population can undo that.
-    predictors = np.c_[predict(targets, arms), predict(targets, np.zeros_like(arms)), np.eye(len(study.arms))[arms]]
-    residuals = outcomes - predictors @ np.linalg.lstsq(predictors, outcomes, rcond=1e-8)[0]
+    untreated = predict(targets, np.zeros_like(arms))
+    # A scenario may have scaled or replaced the effects, and an attacker who knows the population can undo that.
+    # The untreated outcome is refitted only where it has lost its units, since a refit also shrinks what was memorised.
+    unknown = [
+        predict(targets, arms) - untreated,
+        np.eye(len(study.arms))[arms],
+        *([untreated] if dichotomised else []),
+    ]
+    predictors, remainder = np.column_stack(unknown), outcomes - untreated
+    residuals = remainder - predictors @ np.linalg.lstsq(predictors, remainder, rcond=1e-8)[0]
     return judge_attack(name, -np.abs(residuals), np.arange(len(targets)) < len(members))
 
 
@@ -50,12 +58,14 @@ def _refuse_unknown_columns(truth: pd.DataFrame, study: Study) -> None:
 
 
 def _rebuilt_model(
-    released: SimulatedData, study: Study, binary_outcome: bool, rng: np.random.Generator
+    released: SimulatedData, study: Study, dichotomised: bool, rng: np.random.Generator
 ) -> Callable[[pd.DataFrame, np.ndarray], np.ndarray]:
     """From people and their arms to mu, learned from the release alone."""
     rows, roles = some_rows(len(released.patients), _MOST_ROWS, rng), study.roles
     patients = released.patients.iloc[rows]
-    space = FeatureSpace.fit(patients[[name for name in roles.covariates(patients.columns) if name in study.columns]])
+    space = FeatureSpace.fit(
+        patients[[name for name in roles.covariates(patients.columns) if name in study.columns]], study.plan
+    )
 
     def inputs(people: pd.DataFrame, arms: np.ndarray) -> np.ndarray:
         # The baseline enters mu unclipped.
@@ -65,7 +75,7 @@ def _rebuilt_model(
     arms = rng.integers(len(study.arms), size=len(rows))  # the file gives every arm for everyone
     known = inputs(patients, arms)
     expected = released.truth[[f"mu_{arm}" for arm in study.arms]].to_numpy()[rows, arms]
-    if is_binary(released.truth, study.arms) and not binary_outcome:
+    if dichotomised:
         expected = ndtri(expected.clip(1e-3, 1 - 1e-3))  # from the risk of passing a threshold back to a measurement
     slopes = np.linalg.solve(known.T @ known + 1e-3 * np.eye(known.shape[1]), known.T @ expected)
     curvature = boosted(known, expected - known @ slopes, "regression")
