@@ -127,3 +127,20 @@ def test_unusable_tables_are_refused(rng):
         TableEncoder.fit(pd.DataFrame({"a": [1, 2, np.inf] + [3] * 20}), rng)
     with pytest.raises(InputError, match="limit is 2,000"):
         TableEncoder.fit(pd.DataFrame(np.zeros((20, 2001))), rng)
+
+
+def test_every_value_that_cannot_come_back_is_counted(rng):
+    table = pd.DataFrame(
+        {
+            "lab": rng.permutation(np.r_[np.arange(N - 3.0), [np.nan] * 3]),
+            "illness": ["common"] * (N - 27) + ["kuru"] * 7 + ["other kind"] * 20,
+            "town": [f"town {min(row, 400)}" for row in rng.permutation(N)],
+            "sex": rng.choice(["f", "m"], N),
+        }
+    )
+    assert TableEncoder.fit(table, rng).not_reproduced(table) == {
+        "rare levels dealt out to common ones": {"illness": 7},
+        "rare levels pooled as Other": {"town": 400},
+        "extremes pulled in": {"lab": 20},
+        "rare gaps filled": {"lab": 3},
+    }

@@ -14,7 +14,7 @@ from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.limits import MOST_LEVELS, check_width
 from causal_phantom.core.small_cells import MIN_PEOPLE
-from causal_phantom.encoding import format_1
+from causal_phantom.encoding import format_1, losses
 from causal_phantom.encoding.categorical import CategoricalCodec, is_nominal
 from causal_phantom.encoding.derived import Relation, find_relations
 from causal_phantom.encoding.layout import Encoded, VariableLayout
@@ -143,6 +143,21 @@ class TableEncoder(BaseModel):
             derived = self.numeric[name].marginals[0].grid.snap(relation.values(scores[name], columns))
             columns[name] = np.where(np.isnan(derived + columns[name]), columns[name], derived)
         return columns
+
+    def not_reproduced(self, frame: pd.DataFrame) -> dict[str, dict[str, int]]:
+        """For each kind of loss, the number of values in each column of `frame` that no synthetic row can have."""
+        columns = self.plain(frame)
+        found = [
+            *losses.categorical_losses(columns, self.categorical),
+            *losses.numeric_losses(columns, self.numeric, self.gaps),
+        ]
+        for name, lookup in self.lookups.items():
+            found += losses.level_losses(name, columns[name], lookup.levels)
+        counts: dict[str, dict[str, int]] = {}
+        for kind, name, rows in found:
+            if name in self.types and rows.any():  # a joint key is no column of the table
+                counts.setdefault(kind, {})[name] = int(rows.sum())
+        return counts
 
     def restore(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
         return pd.DataFrame({name: kind.restore(columns[name]) for name, kind in self.types.items()})
