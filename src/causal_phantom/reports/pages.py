@@ -70,10 +70,10 @@ class Evidence:
     def _render(self, template: str, **more: Any) -> str:
         return render(template, **{name: getattr(self, name) for name in self.__dataclass_fields__}, **more)
 
-    def private_report(self) -> str:
-        return self._render(
-            "report.html", charts=self._charts | {"losses": truth_charts.losses(self.curves)}, private=True
-        )
+    def private_report(self, influence: pd.DataFrame) -> str:
+        """`influence` holds estimates from real rows, so no page that leaves is given it."""
+        charts = self._charts | {"losses": truth_charts.losses(self.curves)}
+        return self._render("report.html", charts=charts, influence=influence, private=True)
 
     def public_report(self) -> str:
         return self._render("report.html", charts=self._charts, private=False)

@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 
 from causal_phantom.audit.attempts import Attempt
+from causal_phantom.audit.influence import covariate_influence
 from causal_phantom.audit.results import Audit
 from causal_phantom.core.errors import ReleaseBlockedError
+from causal_phantom.core.seeds import stream
 from causal_phantom.core.study import Study
 from causal_phantom.estimators.classical import crude
 from causal_phantom.estimators.problem import Problem
@@ -30,12 +32,17 @@ def tabulate_results(candidate: Path, study: Study) -> dict[str, pd.DataFrame]:
     return {"effects": effects_of(read_tables(candidate), study), "attrition": study.attrition_table()}
 
 
+def measure_influence(train: pd.DataFrame, study: Study, seed: int) -> pd.DataFrame:
+    return covariate_influence(train, study, stream(seed, "influence"))
+
+
 def write_reports(
     audit: Audit,
     attempt: int | None,
     study: Study,
     candidate: Path,
     effects: pd.DataFrame,
+    influence: pd.DataFrame,
     replicates: Path,
     generator: Generator[Any],
     model: OutcomeModel,
@@ -57,7 +64,11 @@ def write_reports(
         attempts=attempt,
         curves=generator.losses | {"outcome network": model.curve},
     )
-    return {"private": evidence.private_report(), "public": evidence.public_report(), "datasheet": evidence.datasheet()}
+    return {
+        "private": evidence.private_report(influence),
+        "public": evidence.public_report(),
+        "datasheet": evidence.datasheet(),
+    }
 
 
 def release(

@@ -2,7 +2,13 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from causal_phantom.pipelines.release.nodes import record_attempt, release, tabulate_results, write_reports
+from causal_phantom.pipelines.release.nodes import (
+    measure_influence,
+    record_attempt,
+    release,
+    tabulate_results,
+    write_reports,
+)
 
 
 def create_pipeline() -> Pipeline:
@@ -20,6 +26,12 @@ def create_pipeline() -> Pipeline:
             name="tabulate_results",
         ),
         Node(
+            measure_influence,
+            inputs={"train": "train", "study": "study", "seed": "params:seed"},
+            outputs="covariate_influence",
+            name="measure_influence",
+        ),
+        Node(
             write_reports,
             inputs={
                 "audit": "audit",
@@ -27,6 +39,7 @@ def create_pipeline() -> Pipeline:
                 "study": "study",
                 "candidate": "candidate_release",
                 "effects": "true_effects",
+                "influence": "covariate_influence",
                 "replicates": "replicates",
                 "generator": "generator",
                 "model": "outcome_model",
