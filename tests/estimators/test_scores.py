@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from causal_phantom.core.errors import InputError
 from causal_phantom.estimators.transfer import transfer
 from causal_phantom.scoring.scores import leaderboard
+from causal_phantom.scoring.submissions import as_table
 
 
 def scored(truth, estimate, replicate=1, **more):
@@ -61,3 +63,25 @@ def test_transfer_counts_only_pairs_that_differ_on_hybrid_data():
         for name, values in by_name.items()
     ]
     assert transfer(pd.concat(parts)).iloc[0].tolist() == ["s", 5, 4, pytest.approx(4 / 6)]
+
+
+@pytest.mark.parametrize(
+    ("low", "high"),
+    [
+        ("ci_lower", "ci_upper"),
+        ("conf.low", "conf.high"),
+        ("LCL", "UCL"),
+        ("2.5 %", "97.5 %"),
+        ("lower.CL", "upper.CL"),
+    ],
+)
+def test_an_interval_under_other_names(low, high):
+    extras = {"Unnamed: 0": [0], "std.error": [0.5], "p.value": [0.01], "n": [9]}
+    table = as_table({"arm": ["a"], "estimate": [2], low: [1], high: [3], **extras})
+    assert table[["lower", "upper"]].iloc[0].tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("name", ["ci", "lower_90", "min", "subgroup", "estimnd", "ci_low"])
+def test_a_column_that_would_be_passed_over_is_named(name):
+    with pytest.raises(InputError, match=f"'{name}'"):
+        as_table({"arm": ["a"], "estimate": [2], "lower": [1], "upper": [3], name: [1]})

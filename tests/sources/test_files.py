@@ -74,13 +74,13 @@ def test_codes_keep_their_leading_zeros(tmp_path):
         (with_dates("01/02/2020", "03/04/2020", "05/06/2019"), "'seen' could have the day or the month first"),
         (with_dates("2020-01-31", "2020-02-31", "2019-12-01"), "'seen' holds dates, but row 2"),
         ("id;cost\n1;1,234\n2;12\n", "'cost', row 1: the comma"),
-        ("id,crp\n" + "".join(f"{i},{i}.5\n" for i in range(9)) + "9,<5\n", "'crp' holds numbers, but row 10"),
+        ("id,crp\n" + "".join(f"{i},{i}.5\n" for i in range(9)) + "9,5 mg\n", "'crp' holds numbers, but row 10"),
         ("id,cost\n1,$5\n2,$6.5\n3,$70\n4,$8\n", "'cost' holds numbers, but row 1"),
         ("a,A\n1,2\n", "same name"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "malformed row"),
         ("a,b\n", "no rows"),
         ("", "no rows"),
-        ("a,b\n1,é\n".encode("latin-1"), "not UTF-8"),
+        ("a,b\n1,2\n".encode("utf-16-le"), "not UTF-8, UTF-16 or Windows-1252"),
     ],
 )
 def test_an_ambiguous_or_broken_file_gets_its_cause_named(tmp_path, text, message):

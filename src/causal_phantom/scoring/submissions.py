@@ -1,5 +1,6 @@
 """A researcher's own estimates, checked and turned into effects."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,19 @@ from causal_phantom.core.study import arm_labels
 from causal_phantom.scoring.scores import Effect
 
 _COLUMNS = ["arm", "estimate", "lower", "upper", "estimand", "scenario", "replicate", PATIENT_ID]
+# The patterns match a name's letters and digits. They know only 95% intervals, which is what coverage is scored on.
+_AROUND = r"(?:ci|cl|conf|confint|confidence|interval|bound|limit|asymp|95)*"
+_OTHER_NAMES = {
+    "lower": rf"{_AROUND}(?:lower|low|lo|lwr|lcl|lci|lb|ll){_AROUND}|l95(?:ci)?|cil|(?:x|q|ci)?0{{0,2}}25",
+    "upper": rf"{_AROUND}(?:upper|high|hi|upr|ucl|uci|ub|ul){_AROUND}|u95(?:ci)?|ci[uh]|(?:x|q|ci)?0?975",
+    PATIENT_ID: "patientid",
+}
+_HARMLESS = (
+    r"(?:column|unnamed|x|level)?\d?|index|row(?:id|names?|number)?"  # row numbers
+    r"|(?:robust)?se|std?(?:err|error|dev)?|standarderror|sd|var|variance|[ptz](?:val|value|stat)?|statistic|df"
+    r"|ate|att|riskratio|n|n(?:treated|control|obs)|people|truth|pehe|clipped|failure|seconds"  # a release's own tables
+    r"|method|model|estimator|notes?|comments?|remarks?"
+)
 
 
 def as_table(estimates: Any) -> pd.DataFrame:
@@ -23,12 +37,16 @@ def as_table(estimates: Any) -> pd.DataFrame:
             "Estimates must be a table with the columns arm and estimate, or a mapping of arm to estimate."
         )
     table = pd.DataFrame(estimates).rename(columns=lambda name: str(name).strip().lower())
+    written, table = list(table), table.rename(columns=_known_name)
     for name in ("arm", "estimate"):
         if name not in table:
             raise InputError(f"The estimates have no column '{name}'. They may have: {', '.join(_COLUMNS)}.")
+    _check_names(written)
     if ("lower" in table) != ("upper" in table):
         raise InputError("The estimates need both of the columns lower and upper, or neither.")
-    table = table.reindex(columns=_COLUMNS).set_axis(pd.RangeIndex(1, len(table) + 1))
+    table = (
+        table.loc[:, table.columns.isin(_COLUMNS)].reindex(columns=_COLUMNS).set_axis(pd.RangeIndex(1, len(table) + 1))
+    )
     for name in ("estimate", "lower", "upper", "replicate", PATIENT_ID):
         numbers = pd.to_numeric(table[name], errors="coerce")
         _refuse(numbers.isna() & table[name].notna(), f"'{name}' is not a number")
@@ -39,6 +57,29 @@ def as_table(estimates: Any) -> pd.DataFrame:
     _refuse((table["estimand"] == "risk_ratio") & table[PATIENT_ID].notna(), "a risk_ratio is not about one patient")
     _refuse(table["lower"] > table["upper"], "lower is above upper")
     return table.assign(arm=arm_labels(table["arm"]))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)
+
+
+def _known_name(name: str) -> str:
+    return next((known for known, others in _OTHER_NAMES.items() if re.fullmatch(others, _letters(name))), name)
+
+
+def _check_names(written: list[str]) -> None:
+    """A column that is passed over could be an interval, or say that the estimates are of something else."""
+    for known in _COLUMNS:
+        if len(same := [name for name in written if _known_name(name) == known]) > 1:
+            raise InputError(f"The estimates give {known} twice, as '{same[0]}' and '{same[1]}'. Keep one.")
+    unknown = [
+        name for name in written if _known_name(name) not in _COLUMNS and not re.fullmatch(_HARMLESS, _letters(name))
+    ]
+    if unknown:
+        raise InputError(
+            f"The estimates have columns that would not be scored: {', '.join(map(repr, unknown))}. Remove them, or "
+            f"rename them to one of: {', '.join(_COLUMNS)}."
+        )
 
 
 def _refuse(rows: pd.Series, fault: str) -> None:

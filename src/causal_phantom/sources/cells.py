@@ -1,17 +1,19 @@
 """A column of text cells as numbers, dates or labels. Where it could be two things, the user decides."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from causal_phantom.core.errors import InputError
+from causal_phantom.sources.notes import Notes
+from causal_phantom.sources.numerals import first_row, read_numbers
 
+_DASHES = {"-", "\u2013", "\u2014"}
 # "None" is not here: it is a common name for the control arm.
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "?", "-"}
-_POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
-_COMMA = r"[+-]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?(?:[eE][+-]?\d+)?"
-_GROUPING = "(?P<before>\\d)[ '\u2019](?P<after>\\d{3})"
-_DECORATED = r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+ ?[$€£¥%]"
-_CODE = r"0\d.*|[A-Za-z]\d[\dA-Za-z.]*|\d{16,}|\d{5}-\d{4}"
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "?", *_DASHES}
+_POSITIVE = r"\++|\+/?-|-/\+|±"
+_PARTIAL_DATE = r"\d{4}(?:-\d\d|---\d\d)?|--\d\d-\d\d"
 _DATE = (
     r"(?:\d{1,4}[-/. ]+(?:\d{1,2}|[A-Za-z]{3,9})[-/., ]+\d{1,4}"
     r"|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{2}[A-Za-z]{3}\d{4})(?:[T ].*)?"
@@ -21,49 +23,45 @@ _SHORT_DAYS = ["%d %m %y", "%m %d %y", "%d %b %y"]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 
 
-def typed_column(cells: pd.Series, as_text: bool = False) -> pd.Series:
+def typed_column(
+    cells: pd.Series, as_text: bool = False, file_marks: Collection[str] = (), notes: Notes | None = None
+) -> pd.Series:
+    """`file_marks` are the decimal marks that the file may use. They settle a column such as 7.200."""
     codes, distinct = pd.factorize(cells)
-    values, name = pd.Series(distinct, dtype="str"), str(cells.name)
-    present = ~values.str.casefold().isin(MISSING).to_numpy()
+    values, name, notes = pd.Series(distinct, dtype="str"), str(cells.name), notes or Notes()
+    present = ~_gaps(values)
+    notes.missing[name] = _rows(codes, ~present & (values != "").to_numpy())
     values = values[present].reset_index(drop=True)
     codes = np.append(np.where(present, present.cumsum() - 1, -1), -1)[codes]
     if values.empty:
         return pd.Series(np.nan, index=cells.index)
-    typed = values if as_text else _numbers(values, codes, name)
+    typed = values if as_text or _has_partial_dates(values) else read_numbers(values, codes, name, file_marks, notes)
     if typed is None:
         typed = read_dates(values, name, codes)
     if typed is None:
         typed = _labels(values, codes)
+        notes.merged[name] = _rows(codes, (typed != values).to_numpy())
     return pd.Series(typed.array.take(codes, allow_fill=True), cells.index)
 
 
-def _first_row(codes: np.ndarray, odd: pd.Series) -> int:
-    return int(np.isin(codes, np.flatnonzero(odd)).argmax()) + 1
+def _rows(codes: np.ndarray, chosen: np.ndarray) -> int:
+    return int(chosen[codes[codes >= 0]].sum())
 
 
-def _numbers(values: pd.Series, codes: np.ndarray, name: str) -> pd.Series | None:
-    if values.str.fullmatch(_CODE).any():  # leading zeros and letters mean a code, such as 0389 or V27
-        return None
-    values = values.str.normalize("NFKC").str.replace("\u2212", "-").str.replace(_GROUPING, r"\1\2", regex=True)
-    values = values.str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
-    point, comma = values.str.fullmatch(_POINT), values.str.fullmatch(_COMMA)
-    if point.all() and comma.all() and values.str.contains(",").any():
-        raise InputError(
-            f"Column '{name}', row {_first_row(codes, values.str.contains(','))}: the comma could mark decimals or "
-            "thousands. Save numbers without thousands separators and with a decimal point."
-        )
-    if point.all():
-        return pd.to_numeric(values.str.replace(",", ""))
-    if comma.all():
-        return pd.to_numeric(values.str.replace(".", "").str.replace(",", "."))
-    number = max(point, comma, key=lambda fits: fits.sum())
-    nearly = number | values.str.fullmatch(_DECORATED)
-    if nearly.sum() >= 4 and nearly.to_numpy()[codes[codes >= 0]].mean() >= 0.8:
-        raise InputError(
-            f"Column '{name}' holds numbers, but row {_first_row(codes, ~number)} does not (a unit, or a limit such "
-            "as <5?). Correct it, or list the column under table.text_columns."
-        )
-    return None
+def _gaps(values: pd.Series) -> np.ndarray:
+    """A dash is a negative result beside + or a dipstick's 2+, and a gap elsewhere."""
+    gaps, dashes = values.str.lower().isin(MISSING), values.isin(_DASHES)
+    if dashes.any():
+        graded = values.str.fullmatch(r"[1-4]\+").any() and not values.str.fullmatch(r"[\d.,]*\d").any()
+        if graded or values.str.fullmatch(_POSITIVE).any():
+            gaps &= ~dashes
+    return gaps.to_numpy()
+
+
+def _has_partial_dates(values: pd.Series) -> bool:
+    """CDISC leaves off a day or month that is not known, and no calendar day can stand for that."""
+    full = values.str.match(r"\d{4}-\d\d-\d\d")
+    return bool(full.any() and not full.all() and values[~full].str.fullmatch(_PARTIAL_DATE).all())
 
 
 def read_dates(values: pd.Series, name: str, codes: np.ndarray | None = None) -> pd.Series | None:
@@ -85,7 +83,7 @@ def read_dates(values: pd.Series, name: str, codes: np.ndarray | None = None) ->
     complete = [reading for reading in readings if reading.notna().all()]
     if not complete:
         odd = min((reading.isna() for reading in readings), key=lambda gaps: gaps.sum(), default=datelike)
-        place = "some value" if codes is None else f"row {_first_row(codes, odd)}"
+        place = "some value" if codes is None else f"row {first_row(codes, odd)}"
         raise InputError(f"Column '{name}' holds dates, but {place} is not one. Use YYYY-MM-DD.")
     if not all(reading.equals(complete[0]) for reading in complete):
         raise InputError(f"The dates in column '{name}' could have the day or the month first. Use YYYY-MM-DD.")
@@ -95,6 +93,7 @@ def read_dates(values: pd.Series, name: str, codes: np.ndarray | None = None) ->
 
 
 def _labels(values: pd.Series, codes: np.ndarray) -> pd.Series:
-    """Spellings that differ only in letter case or spacing become the commonest of them."""
+    """Spellings that differ only in letter case, spacing, a final stop or Unicode form become the commonest of them."""
     by_use = values.iloc[np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")]
-    return by_use.groupby(by_use.str.casefold().str.replace(r"\s+", " ", regex=True)).transform("first").sort_index()
+    folded = by_use.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True)
+    return by_use.groupby(folded.str.replace(r"([a-z]{2})\.$", r"\1", regex=True)).transform("first").sort_index()

@@ -2,72 +2,121 @@
 
 import csv
 import io
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
-import fsspec
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.limits import check_width
 
 DELIMITED = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz")
-NOT_UTF8 = "'{}' is not UTF-8 text. Save it as 'CSV UTF-8'."
 SNIFFED_ROWS = 200
 _SEPARATORS = ",;\t|"
+_WRITE_TABLE = re.compile(r'"[^"]*"( "[^"]*")*\n"[^"]*" ')  # R's default: quoted names, with spaces between
 
 
 class Header(NamedTuple):
     separator: str
     lines_before: int
     names: list[str]
-
-
-def _open(path: Path) -> TextIO:
-    compression = "gzip" if path.suffix.lower() == ".gz" else None
-    return fsspec.filesystem("file").open(path, "rt", compression=compression, encoding="utf-8-sig")
+    lines_through: int
 
 
 def header_row(rows: Sequence[Sequence[str]], width: int) -> int:
-    """The first row that is about as full as the data."""
+    """The first row that is about as full as the data, or that lacks only a name for the row names."""
     fullest = max((sum(map(bool, row)) for row in rows if len(row) == width), default=0)
-    return next((position for position, row in enumerate(rows) if sum(map(bool, row)) > 0.7 * fullest), 0)
+    for position, row in enumerate(rows):
+        if sum(map(bool, row)) > 0.7 * fullest or _heads_row_names(row, rows[position + 1 :], width):
+            return position
+    return 0
 
 
-def find_header(path: Path) -> Header:
+def _heads_row_names(row: Sequence[str], below: Sequence[Sequence[str]], width: int) -> bool:
+    """pandas and R leave the first name blank, or out. Under a title come names, and under a header numbers."""
+    names = row[1:] if row and not row[0] else row
+    first = next(filter(any, below), [])
+    numbers = any(re.fullmatch(r"-?[\d.,]+", cell) for cell in first)
+    return len(names) == width - 1 > 0 and all(names) and numbers and _have_row_names(below, width)
+
+
+def _have_row_names(rows: Sequence[Sequence[str]], width: int) -> bool:
+    """Row names can repeat in pandas, where tables were stacked, but then they are numbers."""
+    filled = list(filter(any, rows))
+    names = [row[0] for row in filled if len(row) == width and row[0]]
+    return len(names) == len(filled) and (len(set(names)) == len(names) or all(map(str.isdigit, names)))
+
+
+def _all_names(names: list[str], below: Sequence[Sequence[str]], width: int) -> list[str]:
+    """A header that is one short of every row leaves out the row names, unless the rows end in a separator."""
+    if len(names) != width - 1:
+        return names
+    if not any(row[-1] for row in below if len(row) == width):
+        return [*names, ""]
+    return ["", *names] if _have_row_names(below, width) else names
+
+
+def find_header(lines: Iterable[str], file: str) -> Header:
     """Under the separator that cuts the rows most evenly."""
-    with _open(path) as file:
-        head = list(islice(file, SNIFFED_ROWS))
-    if any("\0" in line for line in head):
-        raise InputError(NOT_UTF8.format(path.name))
+    head = list(islice(lines, SNIFFED_ROWS))
     if not "".join(head).strip():
-        raise InputError(f"'{path.name}' has no rows.")
+        raise InputError(f"'{file}' has no rows.")
     options = []
-    for separator in _SEPARATORS:
+    for separator in " " if _WRITE_TABLE.match("".join(head[:2])) else _SEPARATORS:
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
         ends, rows = zip(*((reader.line_num, [cell.strip() for cell in row]) for row in reader), strict=True)
         widths = Counter(len(row) for row in rows if any(row))
-        width, agreeing = widths.most_common(1)[0] if widths else (0, 0)
+        agreeing, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
         row = header_row(rows, width)
-        options.append(((width > 1, agreeing, width), Header(separator, ends[row - 1] if row else 0, rows[row])))
+        names = _all_names(rows[row], rows[row + 1 :], width)
+        header = Header(separator, ends[row - 1] if row else 0, names, ends[row])
+        options.append(((width > 1, len(names) > 1, agreeing, width), header))
     return max(options)[1]
 
 
-def read_delimited(path: Path) -> pd.DataFrame:
-    """Every cell as text, from the header down."""
-    header = find_header(path)
+def read_delimited(text: str, file: str) -> tuple[pd.DataFrame, str]:
+    """Every cell as text, from the header down, and the separator."""
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+    header = find_header(lines, file)
     check_width(sum(map(bool, header.names)))
-    with _open(path) as file:
-        lines = io.StringIO("".join(islice(file, header.lines_before, None)))
+    names = io.StringIO()
+    csv.writer(names, delimiter=header.separator, lineterminator="\n").writerow(header.names)
+    lines.seek(0)
+    for _ in range(header.lines_through):
+        lines.readline()
+    # Blank lines stand in for a title, so that the parser counts lines as an editor does.
+    data = ("\n" * header.lines_before + names.getvalue() + lines.read()).encode()
+    return _cells(data, header, file), header.separator
+
+
+def _cells(data: bytes, header: Header, file: str) -> pd.DataFrame:
+    # Arrow is several times faster, but only pandas reads short rows and spaces before quotes, and sees an open quote.
+    if b' "' not in data and data.count(b'"') % 2 == 0:
+        columns = [str(position) for position in range(len(header.names))]
+        with suppress(pa.ArrowInvalid):
+            return arrow_csv.read_csv(
+                pa.BufferReader(data),
+                arrow_csv.ReadOptions(column_names=columns, block_size=2**24),
+                arrow_csv.ParseOptions(delimiter=header.separator, newlines_in_values=True),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
+            ).to_pandas()
     try:
         return pd.read_csv(
-            lines, sep=header.separator, header=None, dtype="str", keep_default_na=False, skipinitialspace=True
+            io.BytesIO(data),
+            sep=header.separator,
+            header=None,
+            dtype="str",
+            keep_default_na=False,
+            skipinitialspace=True,
         )
     except pd.errors.ParserError as error:
-        raise InputError(f"'{path.name}' has a malformed row: {str(error).split(': ')[-1].strip()}.") from None
+        raise InputError(f"'{file}' has a malformed row: {str(error).split(': ')[-1].strip()}.") from None
 
 
 def under_header(cells: pd.DataFrame, file: str) -> pd.DataFrame:

@@ -11,8 +11,13 @@ import pyarrow as pa
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.limits import check_width
 from causal_phantom.sources.cells import typed_column
-from causal_phantom.sources.delimited import DELIMITED, NOT_UTF8, read_delimited, under_header
+from causal_phantom.sources.delimited import DELIMITED, read_delimited, under_header
+from causal_phantom.sources.notes import Notes
+from causal_phantom.sources.numerals import UnclearMark, is_censored
+from causal_phantom.sources.parquet import read_parquet
+from causal_phantom.sources.pressures import split_pressures
 from causal_phantom.sources.statistical import EXCEL, STATISTICAL, read_sheet, read_statistical
+from causal_phantom.sources.text import NOT_TEXT, decode, read_bytes
 
 SUFFIXES = (".parquet", *DELIMITED, *EXCEL, *STATISTICAL)
 
@@ -23,7 +28,7 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError:
-        raise InputError(NOT_UTF8.format(path.name)) from None
+        raise InputError(NOT_TEXT.format(path.name)) from None
     except (OSError, EOFError, pa.ArrowException, csv.Error):
         raise InputError(f"'{path.name}' cannot be read, or is damaged.") from None
 
@@ -34,10 +39,12 @@ def read_table(
     lenient: Collection[str] = (),
     sheet: str | None = None,
     typed: bool = True,
+    notes: Notes | None = None,
 ) -> pd.DataFrame:
     """Rows are numbered from 1, as messages count them.
 
     `text_columns` are never read as numbers. A column in `lenient` stays text where it is ambiguous.
+    `notes` receives the counts of what was changed.
     """
     path = Path(path)
     name = path.name.lower()
@@ -45,20 +52,26 @@ def read_table(
         raise InputError(f"The file '{path}' does not exist.")
     if not name.endswith(SUFFIXES):
         raise InputError(f"Cannot read '{path.name}': save it as one of {', '.join(SUFFIXES)}.")
+    as_text, forgiven = ({column.casefold() for column in columns} for columns in (text_columns, lenient))
+    notes, separator = notes or Notes(), None
     with reading(path):
         if name.endswith(".parquet"):
-            table = pd.read_parquet(path)
-            table = table.reset_index(drop=table.index.names == [None]).rename(columns=str)
+            table = read_parquet(path, as_text, forgiven)
         elif name.endswith(STATISTICAL):
             table = read_statistical(path)
+        elif name.endswith(EXCEL):
+            table = under_header(read_sheet(path, sheet), path.name)
         else:
-            table = under_header(read_sheet(path, sheet) if name.endswith(EXCEL) else read_delimited(path), path.name)
+            table, separator = read_delimited(decode(read_bytes(path), path.name), path.name)
+            table = under_header(table, path.name)
     check_width(table.shape[1])
     if table.empty:
         raise InputError(f"'{path.name}' has no rows.")
+    if not typed:
+        as_text = {column.casefold() for column in table}
     if not name.endswith(".parquet"):
-        table = _typed(table, text_columns if typed else list(table), lenient)
-    return table.set_axis(pd.RangeIndex(1, len(table) + 1))
+        table = _typed(table, as_text, forgiven, separator, notes)
+    return _with_pressures_split(table, as_text | forgiven, notes).set_axis(pd.RangeIndex(1, len(table) + 1))
 
 
 def read_alike(paths: Sequence[Path]) -> list[pd.DataFrame]:
@@ -68,20 +81,55 @@ def read_alike(paths: Sequence[Path]) -> list[pd.DataFrame]:
 
 
 def read_like(path: str | Path, model: pd.DataFrame) -> pd.DataFrame:
-    return read_table(path, [name for name in model if model[name].dtype == "str"])
+    text = [name for name in model if model[name].dtype == "str"]
+    censored = [name for name in text if is_censored(model[name])]  # read as numbers are, for their decimal mark
+    table = read_table(path, [name for name in text if name not in censored])
+    return table.astype({name: "str" for name in censored if name in table})
 
 
-def _typed(cells: pd.DataFrame, text_columns: Collection[str], lenient: Collection[str]) -> pd.DataFrame:
-    as_text, forgiven = ({name.casefold() for name in names} for names in (text_columns, lenient))
-    columns = dict(cells.items())
+def _typed(
+    cells: pd.DataFrame, as_text: set[str], forgiven: set[str], separator: str | None, notes: Notes
+) -> pd.DataFrame:
+    columns, unclear = dict(cells.items()), []
+
+    def typed(name: str, marks: Collection[str]) -> pd.Series:
+        return typed_column(cells[name], name.casefold() in as_text, marks, notes)
+
     for name in cells.select_dtypes("str"):
         try:
-            columns[name] = typed_column(cells[name], name.casefold() in as_text)
-        except InputError:
-            if name.casefold() not in forgiven:
+            columns[name] = typed(name, ".,")
+        except InputError as error:
+            if name.casefold() in forgiven:
+                columns[name] = typed_column(cells[name], as_text=True)
+            elif isinstance(error, UnclearMark):
+                unclear.append(name)
+            else:
                 raise
-            columns[name] = typed_column(cells[name], as_text=True)
+    for name in unclear:
+        columns[name] = typed(name, _file_marks(notes.decimal_marks, separator))
     return pd.DataFrame(columns)
+
+
+def _file_marks(shown: set[str], separator: str | None) -> Collection[str]:
+    """Only a text file has one way to write numbers. Semicolons hint at decimal commas, but prove nothing."""
+    if separator is None:
+        return ()
+    return shown or (".," if separator == ";" else ())
+
+
+def _with_pressures_split(table: pd.DataFrame, untouched: set[str], notes: Notes) -> pd.DataFrame:
+    columns: dict[str, pd.Series] = {}
+    for name, column in table.items():
+        halves = split_pressures(column) if column.dtype == "str" and name.casefold() not in untouched else {}
+        if taken := [half for half in halves if half.casefold() in table.columns.str.casefold()]:
+            raise InputError(
+                f"Column '{name}' holds blood pressures, and the table also has '{taken[0]}'. List '{name}' under "
+                "roles.drop, or rename one of them."
+            )
+        if halves:
+            notes.split[name] = list(halves)
+        columns |= halves or {name: column}
+    return pd.DataFrame(columns) if notes.split else table
 
 
 def find_tables(folder: str | Path) -> dict[str, Path]:

@@ -1,5 +1,6 @@
 """Each source as a folder of typed Parquet tables, so that a run keeps the input that it used."""
 
+import logging
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,7 +12,10 @@ import pyarrow.parquet as pq
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.study import SIMULATED
 from causal_phantom.sources.files import find_tables, read_table
+from causal_phantom.sources.notes import Notes
 from causal_phantom.sources.settings import EventSettings, TableSettings
+
+logger = logging.getLogger(__name__)
 
 PATIENT_TABLE = "one row per patient"
 _SIMULATED = "SIMULATED.md"
@@ -22,7 +26,15 @@ def user_table(settings: TableSettings) -> dict[str, pd.DataFrame]:
         raise InputError("A table source needs the settings table.path and table.roles.")
     roles = settings.roles
     unread = [*filter(None, [roles.id]), *roles.identifiers]
-    return {PATIENT_TABLE: read_table(settings.path, [*settings.text_columns, *unread], roles.drop, settings.sheet)}
+    notes = Notes()
+    table = read_table(settings.path, [*settings.text_columns, *unread], roles.drop, settings.sheet, notes=notes)
+    named = [roles.treatment, roles.outcome, roles.baseline, *roles.post_treatment, *roles.carried]
+    for name, (high, low) in notes.split.items():
+        if name.casefold() in {role.strip().casefold() for role in named if role}:
+            raise InputError(f"Column '{name}' holds blood pressures, read as '{high}' and '{low}'. Use those names.")
+    for line in notes.lines():
+        logger.info("  %s", line)
+    return {PATIENT_TABLE: table}
 
 
 def user_events(settings: EventSettings, key: str) -> dict[str, pd.DataFrame]:

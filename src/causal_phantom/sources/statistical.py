@@ -7,6 +7,8 @@ import pandas as pd
 
 from causal_phantom.core.errors import InputError
 from causal_phantom.sources.delimited import SNIFFED_ROWS, header_row
+from causal_phantom.sources.display_formats import as_dates, time_unit
+from causal_phantom.sources.text import decode
 
 EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
 _READERS = {".sas7bdat": "read_sas7bdat", ".xpt": "read_xport", ".dta": "read_dta"}
@@ -43,8 +45,12 @@ def read_statistical(path: Path) -> pd.DataFrame:
     """Value labels replace their codes where every value has one. Text columns stay text."""
     import pyreadstat
 
+    # A transport file does not say its encoding. Latin-1 hands its bytes over unchanged.
+    undeclared = path.suffix.lower() == ".xpt"
     try:
-        table, about = getattr(pyreadstat, _READERS[path.suffix.lower()])(path, dates_as_pandas_datetime=True)
+        table, about = getattr(pyreadstat, _READERS[path.suffix.lower()])(
+            path, disable_datetime_conversion=True, encoding="iso-8859-1" if undeclared else None
+        )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise OSError from error
     for name, column in table.items():
@@ -52,9 +58,27 @@ def read_statistical(path: Path) -> pd.DataFrame:
         if labels and column.dropna().isin(list(labels)).all():
             table[name] = column.map(labels).astype("str")
         elif pd.api.types.infer_dtype(column) == "string":
-            table[name] = column.astype("str").str.strip()
+            table[name] = (_decoded(column, path.name) if undeclared else column).astype("str").str.strip()
+        elif unit := time_unit(about.original_variable_types.get(name)):
+            table[name] = as_dates(column, unit)
         elif pd.api.types.infer_dtype(column) in ("integer", "floating", "mixed-integer-float"):
-            numbers = column.astype(float)  # SAS has no integers
-            whole = (numbers % 1 == 0).all() and numbers.abs().max() < 2**53
-            table[name] = numbers.astype("int64") if whole else numbers
+            table[name] = _whole_if_possible(column.astype(float))
     return table
+
+
+def _decoded(column: pd.Series, file: str) -> pd.Series:
+    """All values at once, so that they get one encoding."""
+    values = column.dropna().unique()
+    separator = "\x1e"
+    decoded = decode(separator.join(values).encode("latin-1"), file).split(separator)
+    return column.map(dict(zip(values, decoded, strict=True)))
+
+
+def _whole_if_possible(numbers: pd.Series) -> pd.Series:
+    """SAS has no integers. Long codes become integers even with gaps, since a float would print them rounded."""
+    largest = numbers.abs().max()
+    if not ((numbers.dropna() % 1 == 0).all() and largest < 2**63):
+        return numbers
+    if numbers.hasnans:
+        return numbers.astype("Int64") if largest >= 2**53 else numbers
+    return numbers.astype("int64")

@@ -1,8 +1,12 @@
 """A folder of event files as Parquet, which every engine reads alike. Text stays text, so codes keep their zeros."""
 
+import gzip
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 import ibis
@@ -10,13 +14,18 @@ import ibis
 from causal_phantom.core.errors import InputError
 from causal_phantom.runtime.progress import working
 from causal_phantom.sources.cells import MISSING
-from causal_phantom.sources.delimited import DELIMITED, NOT_UTF8, find_header
+from causal_phantom.sources.delimited import DELIMITED, find_header
 from causal_phantom.sources.events.engines import open_duckdb
 from causal_phantom.sources.events.mappings import SourceMapping, spellings
 from causal_phantom.sources.events.model import WHOLE_NUMBER
 from causal_phantom.sources.events.vocabulary import COLUMNS as VOCABULARY_COLUMNS
 from causal_phantom.sources.files import find_tables, read_table, reading
 from causal_phantom.sources.settings import EventSettings
+from causal_phantom.sources.text import decode, read_bytes
+
+_MOST_DECODED = 2**27
+"""Bytes. A larger file comes from a database and not from Excel, and is streamed as UTF-8."""
+_NOT_UTF8 = "'{}' is not UTF-8 text, as a file of this size must be."
 
 
 def stage_files(settings: EventSettings, mapping: SourceMapping, folder: Path) -> None:
@@ -39,7 +48,8 @@ def stage_files(settings: EventSettings, mapping: SourceMapping, folder: Path) -
             if path.is_dir() or path.suffix.lower() == ".parquet":
                 target.symlink_to(path.resolve())
             elif path.name.lower().endswith(DELIMITED):
-                _copy_text(engine.connection, path, columns, _id_columns(mapping), target)
+                with _as_utf8(path) as text:
+                    _copy_text(engine.connection, text, columns, _id_columns(mapping), target)
             else:
                 table_in_memory = read_table(path, typed=False)
                 table_in_memory[_chosen(list(table_in_memory), columns)].to_parquet(target, index=False)
@@ -56,9 +66,26 @@ def _chosen(names: list[str], columns: set[str] | None) -> list[str]:
     return [name for name in names if columns is None or name.strip().lower() in columns] or names[:1]
 
 
-def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | None, ids: set[str], target: Path) -> None:
+@contextmanager
+def _as_utf8(path: Path) -> Iterator[Path]:
+    """The file itself, or a private copy of the same name that lasts while it is read."""
     with reading(path):
-        header = find_header(path)
+        data = read_bytes(path, _MOST_DECODED + 1)
+    text = data if len(data) > _MOST_DECODED else decode(data, path.name).encode()
+    if data.endswith(text):  # the same, but for a byte-order mark
+        del data, text
+        yield path
+        return
+    with TemporaryDirectory() as folder:
+        copy = Path(folder) / path.name
+        copy.write_bytes(gzip.compress(text, 1) if path.suffix.lower() == ".gz" else text)
+        yield copy
+
+
+def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | None, ids: set[str], target: Path) -> None:
+    zipped = path.suffix.lower() == ".gz"
+    with reading(path), (gzip.open if zipped else open)(path, "rt", encoding="utf-8-sig", errors="replace") as lines:
+        header = find_header(lines, path.name)
     try:
         table = connection.read_csv(
             path,
@@ -71,7 +98,7 @@ def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | Non
             escape='"',
             null_padding=False,
             hive_partitioning=False,
-            compression="gzip" if path.suffix.lower() == ".gz" else "none",
+            compression="gzip" if zipped else "none",
         )
         cells = {name: table[header.names.index(name)].strip() for name in _chosen(header.names, columns) if name}
         cells |= {name: cell.re_replace(*WHOLE_NUMBER) for name, cell in cells.items() if name.lower() in ids}
@@ -80,7 +107,7 @@ def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | Non
         table.filter(ibis.or_(*(table[name].notnull() for name in cells)), ~is_header).to_parquet(target)
     except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
         if "utf-8" in str(error).lower():
-            raise InputError(NOT_UTF8.format(path.name)) from None
+            raise InputError(_NOT_UTF8.format(path.name)) from None
         line = re.search(r"Line: (\d+)", str(error))  # the rest of DuckDB's message quotes the row
         place = f"in line {line[1]}" if line else "or mixes Windows and Unix line ends"
         raise InputError(f"'{path.name}' has a malformed row, {place}.") from None
