@@ -1,12 +1,15 @@
 """The three tables of an audit, checked, shuffled and put on one vocabulary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from causal_phantom.columns.types import plan_types
+from causal_phantom.core.censored import has_censored, read_censored
+from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import PATIENT_ID, find_column
@@ -30,19 +33,27 @@ class Tables:
     synthetic: pd.DataFrame
     space: FeatureSpace
     queries: int
+    plan: ColumnPlan = field(default_factory=ColumnPlan)
 
     @classmethod
     def prepare(
-        cls, train: pd.DataFrame, holdout: pd.DataFrame, synthetic: pd.DataFrame, queries: int, rng: np.random.Generator
+        cls,
+        train: pd.DataFrame,
+        holdout: pd.DataFrame,
+        synthetic: pd.DataFrame,
+        queries: int,
+        rng: np.random.Generator,
+        plan: ColumnPlan | None = None,
     ) -> Self:
         offered = {name.strip().casefold() for name in synthetic.columns} - {PATIENT_ID}
         columns = [name for name in train.columns if name.strip().casefold() in offered]
         if not columns:
             raise InputError("The synthetic table has no column in common with the training table.")
-        space = FeatureSpace.fit(train[columns])
+        plan = _completed(plan or ColumnPlan(), train)
+        space = FeatureSpace.fit(train[columns], plan)
         named = {"training": train, "holdout": holdout, "synthetic": synthetic}
         aligned = [_aligned(table, label, space, rng) for label, table in named.items()]
-        return cls(aligned[0], aligned[1], aligned[2], space, queries)
+        return cls(aligned[0], aligned[1], aligned[2], space, queries, plan)
 
     @cached_property
     def mixed(self) -> Matrices:
@@ -51,7 +62,8 @@ class Tables:
         matrices = [self.space.mixed(table) for table in tables]
         for position, (name, levels) in enumerate(self.space.levels.items(), start=len(self.space.scales)):
             unseen = [matrix[:, position] == len(levels) for matrix in matrices]
-            values = pd.concat([table[name][rows].astype("str") for table, rows in zip(tables, unseen, strict=True)])
+            labels = self.space.types[name].labels
+            values = pd.concat([labels(table[name][rows]) for table, rows in zip(tables, unseen, strict=True)])
             codes = len(levels) + pd.factorize(values, use_na_sentinel=False)[0]
             for matrix, rows, part in zip(
                 matrices, unseen, np.split(codes, np.cumsum([rows.sum() for rows in unseen])), strict=False
@@ -68,6 +80,13 @@ class Tables:
         return min(len(self.train), len(self.holdout))
 
 
+def _completed(plan: ColumnPlan, train: pd.DataFrame) -> ColumnPlan:
+    unplanned = [name for name in train if name not in plan.columns]
+    if not unplanned:
+        return plan
+    return plan.model_copy(update={"columns": plan_types(train[unplanned]).columns | plan.columns})
+
+
 def _aligned(table: pd.DataFrame, label: str, space: FeatureSpace, rng: np.random.Generator) -> pd.DataFrame:
     if len(table) < _FEWEST_ROWS:
         raise InputError(f"The {label} table has {len(table)} rows; an audit needs at least {_FEWEST_ROWS}.")
@@ -77,10 +96,10 @@ def _aligned(table: pd.DataFrame, label: str, space: FeatureSpace, rng: np.rando
         raise InputError(error.message.replace("The table", f"The {label} table")) from None
     respelt = {}
     for name, kind in space.types.items():
-        found = ColumnType.of(table[name]).kind
-        if kind.kind != "text" and found == "text" and table[name].notna().any():
-            raise InputError(f"Column '{name}' holds text in the {label} table, but not in the training table.")
-        if kind.kind == "text":  # a copy in other letter case is still a copy
+        if name in space.scales:
+            if (numbers := _as_in_training(table[name], kind, label)) is not None:
+                respelt[name] = numbers
+        elif kind.kind == "text":  # a copy in other letter case is still a copy
             spellings = {level.casefold(): level for level in space.levels[name] if level is not None}
             text = table[name].astype("str")
             changes = {
@@ -89,3 +108,19 @@ def _aligned(table: pd.DataFrame, label: str, space: FeatureSpace, rng: np.rando
             }
             respelt[name] = text.map(changes).fillna(text).astype("str") if changes else text
     return table.assign(**respelt).reset_index(drop=True).iloc[rng.permutation(len(table))]
+
+
+def _as_in_training(column: pd.Series, kind: ColumnType, label: str) -> pd.Series | None:
+    """Numbers in the training table's form, or None if they have it. A copy that writes 5 for <5 is still a copy."""
+    numbers = None
+    if ColumnType.of(column).kind == "text" and column.notna().any():
+        numbers = read_censored(column) if kind.kind in ("number", "integer") else None
+        if numbers is None:
+            raise InputError(f"Column '{column.name}' holds text in the {label} table, but not in the training table.")
+    if not kind.notation:
+        return numbers
+    if numbers is not None and has_censored(column):
+        return None
+    at_limits = {result.number: result.stand_in for result in kind.notation.limits.values()}
+    plain = kind.model_copy(update={"gap_codes": []}).plain(column)
+    return kind.restore(pd.Series(plain).replace(at_limits).to_numpy()).set_axis(column.index)

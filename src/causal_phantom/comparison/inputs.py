@@ -66,7 +66,8 @@ class ComparisonInputs:
 
     def tables(self, synthetic: pd.DataFrame) -> Tables:
         """The real rows are in the same order for every candidate."""
-        return Tables.prepare(self.train, self.test, synthetic, self.audit.most_queries, stream(self.seed, "shuffle"))
+        rng = stream(self.seed, "shuffle")
+        return Tables.prepare(self.train, self.test, synthetic, self.audit.most_queries, rng, self.study.plan)
 
     @cached_property
     def real(self) -> Tables:
@@ -81,5 +82,6 @@ class ComparisonInputs:
             position
             for position, (name, scale) in enumerate(space.scales.items())
             if np.array_equal(np.unique(scale.quantiles), [0, 1])
+            and not space.types[name].states
             and name not in (self.label, self.study.roles.treatment)
         ]

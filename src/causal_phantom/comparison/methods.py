@@ -32,7 +32,7 @@ class GeneratorMethod(NamedTuple):
         tables, guarantees = [], []
         for position, real in enumerate(self._training_sets(inputs)):
             seed = derive(inputs.seed, self.name, number, position)
-            generator = choice.make(seed, rules).fit(real, inputs.study.roles)
+            generator = choice.make(seed, rules).fit(real, inputs.study.roles, plan=inputs.study.plan)
             tables.append(generator.sample(len(real)))
             if generator.state.guarantee:
                 guarantees.append(generator.state.guarantee)

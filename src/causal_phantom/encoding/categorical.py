@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from causal_phantom.core.small_cells import MIN_PEOPLE, OTHER
 
-Level = str | float | None
+Level = str | int | float | None
 # Rules of thumb, chosen by trial on the benchmark tables.
 _VISIBLE_POOL = 0.1
 _MOST_NOMINAL_NUMBERS = 40
@@ -16,7 +16,8 @@ _FEW_LEVELS = 6
 
 
 def as_level(value: object) -> Level:
-    return None if pd.isna(value) else value if isinstance(value, str) else float(value)  # type: ignore[arg-type]
+    """A Python integer is a code too long for a float, and stays as it is."""
+    return None if pd.isna(value) else value if isinstance(value, str | int) else float(value)  # type: ignore[arg-type]
 
 
 def take_levels(levels: list[Level], codes: np.ndarray, text: bool) -> np.ndarray:
@@ -36,6 +37,11 @@ def is_nominal(values: np.ndarray) -> bool:
     return len(common) <= _FEW_LEVELS or bool(swing > max(0.15 * counts.max(), 4 * np.sqrt(counts).sum() / 3))
 
 
+def _stand_in(values: np.ndarray) -> float | None:
+    """For numbers that are all rare: a flag's commoner value, or else a gap, since a mean would be a made-up code."""
+    return float(np.round(values.mean())) if np.isin(values, (0, 1)).all() else None
+
+
 class CategoricalCodec(BaseModel):
     """Levels by falling frequency. Missing is a level like any other."""
 
@@ -51,11 +57,12 @@ class CategoricalCodec(BaseModel):
         everyone = dict(zip(map(as_level, distinct), np.bincount(codes).tolist(), strict=True))
         counts = {level: count for level, count in everyone.items() if count >= MIN_PEOPLE}
         rare, text = len(values) - sum(counts.values()), values.dtype == object
-        pooled = may_pool and text and rare >= max(MIN_PEOPLE, _VISIBLE_POOL * len(values))
+        words = text and not any(isinstance(level, int) for level in everyone)
+        pooled = may_pool and words and rare >= max(MIN_PEOPLE, _VISIBLE_POOL * len(values))
         if pooled:
             counts[OTHER] = counts.get(OTHER, 0) + rare
         if not counts:
-            counts = {OTHER if text else float(np.round(np.nan_to_num(values).mean())): len(values)}
+            counts = {OTHER if words else _stand_in(values): len(values)}
         levels = sorted(counts, key=lambda level: (-counts[level], str(level)))
         pool = levels.index(OTHER) if pooled else None
         return cls(levels=levels, counts=[counts[level] for level in levels], text=text, pool=pool)

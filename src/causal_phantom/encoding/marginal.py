@@ -8,6 +8,7 @@ from scipy.special import entr, ndtr, ndtri
 
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
+from causal_phantom.encoding.week import Week
 from causal_phantom.stats.features import shared_range
 
 # The curve bends, or takes a heap, only where the data depart from it by this many standard errors.
@@ -26,6 +27,13 @@ class Marginal(BaseModel):
     knots: list[float]
     heights: list[float]
     """The normal quantile of the share of people below each knot."""
+    week: Week | None = None
+    """For times with a weekly pattern. The knots are then readings of this clock."""
+
+    @classmethod
+    def fit_weekly(cls, times: np.ndarray, week: Week) -> Self:
+        curve = cls.fit(week.readings(times), Grid())
+        return cls(grid=Grid(step=week.step), knots=curve.knots, heights=curve.heights, week=week)
 
     @classmethod
     def fit(cls, values: np.ndarray, grid: Grid) -> Self:
@@ -43,9 +51,12 @@ class Marginal(BaseModel):
 
     @property
     def bounds(self) -> tuple[float, float]:
-        half = self.grid.step / 2
-        low, high = self.grid.snap(np.array([self.knots[0] + half, self.knots[-1] - half]))
+        ends, half = np.array([self.knots[0], self.knots[-1]]), self.grid.step / 2
+        low, high = self.week.times(ends) if self.week else self.grid.snap(ends + np.array([half, -half]))
         return float(low), float(high)
+
+    def snap(self, values: np.ndarray) -> np.ndarray:
+        return (self.week or self.grid).snap(values)
 
     def _shares(self, edges: np.ndarray) -> np.ndarray:
         first, last = ndtr([self.heights[0], self.heights[-1]])
@@ -53,6 +64,9 @@ class Marginal(BaseModel):
 
     def share_span(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The share of people below each value, and the share up to and including it."""
+        if self.week:
+            start, end = self.week.span(values)
+            return self._shares(start), self._shares(end)
         values, half = self.grid.snap(values), self.grid.step / 2
         return self._shares(np.nextafter(values - half, -np.inf)), self._shares(np.nextafter(values + half, np.inf))
 
@@ -71,7 +85,8 @@ class Marginal(BaseModel):
     def values(self, scores: np.ndarray) -> np.ndarray:
         first, last = ndtr([self.heights[0], self.heights[-1]])
         heights = ndtri(first + ndtr(scores) * (last - first))
-        return np.clip(self.grid.snap(np.interp(heights, self.heights, self.knots)), *self.bounds)
+        points = np.interp(heights, self.heights, self.knots)
+        return np.clip(self.week.times(points) if self.week else self.grid.snap(points), *self.bounds)
 
 
 def _choose_knots(

@@ -9,12 +9,14 @@ from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
+from causal_phantom.encoding.week import Week
 
 # Rules of thumb, chosen by trial on the benchmark tables.
 _SPIKE_SHARE = 0.03
 _SPIKE_RATIO = 2
 _NEAR = 12
 _ROUNDED_EXCESS = 0.2
+_PRECISE_SHARE = 0.1
 
 
 class NumericCodec(BaseModel):
@@ -30,18 +32,19 @@ class NumericCodec(BaseModel):
     @classmethod
     def fit(cls, values: np.ndarray, kind: ColumnType | None = None) -> Self:
         values = values[~np.isnan(values)]
-        spikes = _spikes(values)
-        grid = Grid.of(values)
-        rest = values[~np.isin(values, spikes)]
-        if grid.step:
-            coarse = grid.coarser()
-            rounded = coarse.holds(rest)
-            enough = min(rounded.sum(), (~rounded).sum()) >= 10 * MIN_PEOPLE
-            wide = np.subtract(*np.quantile(rest, [0.9, 0.1])) >= 3 * coarse.step
-            if enough and wide and rounded.mean() > grid.step / coarse.step + _ROUNDED_EXCESS:
-                marginals = [Marginal.fit(rest[~rounded], grid), Marginal.fit(rest[rounded], coarse)]
-                return cls(marginals=marginals, spikes=spikes)
-        return cls(marginals=[Marginal.fit(rest, grid)], spikes=spikes)
+        # Censored results and missing-value codes are no measurements, however few hold them.
+        states = list(kind.states.values()) if kind else []
+        held = [state for state in states if (values == state).sum() >= MIN_PEOPLE]
+        measured = values[~np.isin(values, states)]
+        measured = measured if len(measured) else values
+        spikes = _spikes(measured)
+        rest = measured[~np.isin(measured, spikes)]
+        spikes += [state for state in held if state not in spikes]
+        if kind and kind.kind in ("date", "timestamp") and (week := Week.find(rest, kind.dtype)):
+            return cls(marginals=[Marginal.fit_weekly(rest, week)], spikes=spikes)
+        # A spike may be off the grid, as an imputed mean is, but a few values alone do not show a grid.
+        grid = Grid.of(rest if len(np.unique(rest)) >= MIN_PEOPLE else measured)
+        return cls(marginals=_marginals(rest, grid), spikes=spikes)
 
     @property
     def states(self) -> int:
@@ -54,7 +57,7 @@ class NumericCodec(BaseModel):
 
     def snap(self, values: np.ndarray) -> np.ndarray:
         """Onto the column's grid, as its source would have stored them."""
-        return self.marginals[0].grid.snap(values)
+        return np.where(np.isin(values, self.spikes), values, self.marginals[0].snap(values))
 
     def encode(self, values: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         states = np.zeros(len(values), int)
@@ -76,6 +79,22 @@ class NumericCodec(BaseModel):
         for state, spike in enumerate(self.spikes, start=len(self.marginals)):
             values[states == state] = spike
         return values
+
+
+def _marginals(values: np.ndarray, grid: Grid) -> list[Marginal]:
+    """One, or where some people's values are much rounder than the others', the precise and then the round."""
+    spread = np.subtract(*np.quantile(values, [0.9, 0.1]))
+    # A few precise values, imputed perhaps, must not lend their digits to everybody.
+    choices = [(Grid.of(values, int(_PRECISE_SHARE * len(values))), MIN_PEOPLE)]
+    if grid.step:
+        choices.append((grid.coarser(), 10 * MIN_PEOPLE))
+    for coarse, fewest_precise in choices:
+        if coarse.step > grid.step and spread >= 3 * coarse.step:
+            rounded = coarse.holds(values)
+            enough = rounded.sum() >= 10 * MIN_PEOPLE and (~rounded).sum() >= fewest_precise
+            if enough and rounded.mean() > grid.step / coarse.step + _ROUNDED_EXCESS:
+                return [Marginal.fit(values[~rounded], grid), Marginal.fit(values[rounded], coarse)]
+    return [Marginal.fit(values, grid)]
 
 
 def _spikes(values: np.ndarray) -> list[float]:

@@ -83,7 +83,7 @@ def _run_trial(
 def score_estimators(
     draw: SimulatedData, study: Study, names: Iterable[str], custom: dict[str, str], seed: int
 ) -> pd.DataFrame:
-    problem = Problem(draw.patients, study.roles, study.arms, seed)  # the truth stays out of it
+    problem = Problem(draw.patients, study.roles, study.arms, seed, study.plan)  # the truth stays out of it
     rows = []
     for name in names:
         effects, seconds = run_estimator(name, problem, custom.get(name))

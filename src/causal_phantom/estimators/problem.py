@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.study import arm_codes
 from causal_phantom.outcomes.scale import OutcomeScale
@@ -24,6 +25,7 @@ class Problem:
     arms: list[str]
     """The control first."""
     seed: int = 0
+    plan: ColumnPlan | None = None
     _shared: dict[Hashable, tuple[Any, float]] = field(default_factory=dict)
     borrowed: dict[Hashable, float] = field(default_factory=dict)
     """Seconds of each shared fit that the current estimator used or made."""
@@ -36,7 +38,7 @@ class Problem:
     def features(self) -> np.ndarray:
         """Standardised covariates, gap flags and one-hot levels, without those that never vary."""
         covariates = self.patients[self.covariates]
-        features = FeatureSpace.fit(covariates).standard(covariates).astype(float)
+        features = FeatureSpace.fit(covariates, self.plan).standard(covariates).astype(float)
         return features[:, np.ptp(features, axis=0) > 0]
 
     @cached_property

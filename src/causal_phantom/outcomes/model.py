@@ -7,12 +7,11 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy.special import logit, softmax
 
-from causal_phantom.core.errors import InputError
 from causal_phantom.core.study import Study
 from causal_phantom.outcomes.debiasing import debias
 from causal_phantom.outcomes.folds import CrossFit, Network, NetworkSettings, cross_fit
 from causal_phantom.outcomes.noise import Noise
-from causal_phantom.outcomes.scale import OutcomeScale
+from causal_phantom.outcomes.scale import OutcomeScale, check_baseline
 from causal_phantom.stats.features import FeatureSpace, shared_range
 
 if TYPE_CHECKING:
@@ -86,9 +85,9 @@ def fit_outcome_model(
     roles, arms = study.roles, study.arm_codes(train)
     scale = OutcomeScale.fit(train[roles.outcome])
     baseline = None if scale.binary else roles.baseline
-    if baseline and not pd.api.types.is_numeric_dtype(train[baseline]):
-        raise InputError(f"The baseline '{baseline}' must hold numbers.")
-    space = FeatureSpace.fit(train[roles.covariates(train.columns)])
+    if baseline:
+        check_baseline(train[baseline], study.plan.get(baseline))
+    space = FeatureSpace.fit(train[roles.covariates(train.columns)], study.plan)
     features, outcome = space.standard(train), scale.numbers(train[roles.outcome])
     change = outcome - train[baseline].to_numpy(float) if baseline else outcome
     target, unit = (outcome, 1.0) if scale.binary else _standardised(change)

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from causal_phantom.core.censored import has_censored
+from causal_phantom.core.column_plan import PlannedColumn
 from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.small_cells import MIN_PEOPLE
@@ -23,6 +25,10 @@ class OutcomeScale(BaseModel):
     @classmethod
     def fit(cls, column: pd.Series) -> Self:
         kind = ColumnType.of(column)
+        if kind.kind == "text":
+            _refuse_censored(column, "outcome")
+        if kind.exact:
+            raise InputError(f"The outcome '{column.name}' holds whole numbers too long to be measurements.")
         values = kind.plain(column)
         levels, counts = np.unique(values, return_counts=True)
         if len(levels) < 2 or counts.sum() - counts.max() < MIN_PEOPLE:
@@ -40,7 +46,7 @@ class OutcomeScale(BaseModel):
             raise InputError(f"The outcome '{column.name}' must hold numbers, or yes and no.")
         # Double precision, whatever came in, so that the released outcome equals the truth file's.
         wide = ColumnType(kind=kind.kind, dtype="int64" if kind.kind == "integer" else "float64")
-        return cls(type=wide, grid=Grid.of(values))
+        return cls(type=wide, grid=Grid.of(values).even())
 
     @property
     def binary(self) -> bool:
@@ -59,3 +65,26 @@ class OutcomeScale(BaseModel):
         """Onto the grid, upwards with a chance that keeps the mean exactly where it was."""
         step = self.grid.step
         return self.grid.snap(np.floor(values / step + uniform) * step) if step else values
+
+
+def check_baseline(column: pd.Series, planned: PlannedColumn | None) -> None:
+    """It is subtracted from the outcome, so each of its values must be a quantity."""
+    kind = ColumnType.of(column)
+    if kind.kind == "text":
+        _refuse_censored(column, "baseline")
+    if kind.kind not in ("number", "integer", "boolean"):
+        raise InputError(f"The baseline '{column.name}' must hold numbers.")
+    for code in planned.missing_codes if planned else []:
+        if (kind.plain(column) == code).any():
+            raise InputError(
+                f"The baseline '{column.name}' holds {code:g}, a code for a missing value. Make those cells empty, "
+                "or name no baseline: the column is then adjusted for like any other."
+            )
+
+
+def _refuse_censored(column: pd.Series, role: str) -> None:
+    if has_censored(column):
+        raise InputError(
+            f"The {role} '{column.name}' holds censored results, written with <, > or +, and an effect needs exact "
+            "values. Replace them with numbers of your choice, or use a yes-or-no outcome."
+        )

@@ -67,7 +67,7 @@ class Scale(BaseModel):
 
 
 class FeatureSpace(BaseModel):
-    """Numbers, then a flag for each numeric column with gaps, then one flag for each level of a text column."""
+    """Numbers, then flags: for numeric columns' gaps, for their states (<5, 999), and for each level of a category."""
 
     types: dict[str, ColumnType]
     scales: dict[str, Scale]
@@ -79,13 +79,13 @@ class FeatureSpace(BaseModel):
         types = {name: ColumnType.of(frame[name], plan.get(name) if plan else None) for name in frame}
         scales, gappy, levels = {}, [], {}
         for name, kind in types.items():
-            if kind.kind == "text":
-                counts = frame[name].astype("str").value_counts(dropna=False)
+            if kind.kind == "text" or kind.exact or (kind.nominal and frame[name].nunique() > 2):
+                counts = kind.labels(frame[name]).value_counts(dropna=False)
                 ordered = sorted(counts.items(), key=lambda item: (-item[1], str(item[0])))
                 levels[name] = [None if pd.isna(level) else level for level, _ in ordered]
                 continue
             values = kind.plain(frame[name])
-            scales[name] = Scale.fit(values[~np.isnan(values)])
+            scales[name] = Scale.fit(values[~_unknown(values, kind)])
             if np.isnan(values).any():
                 gappy.append(name)
         return cls(types=types, scales=scales, gappy=gappy, levels=levels)
@@ -94,6 +94,7 @@ class FeatureSpace(BaseModel):
     def features(self) -> list[tuple[str, str]]:
         """The column behind each feature, and the feature's name."""
         features = [(name, name) for name in self.scales] + [(name, f"{name} missing") for name in self.gappy]
+        features += [(name, f"{name} = {state}") for name in self.scales for state in self.types[name].states]
         for name, levels in self.levels.items():
             features += [(name, f"{name} = {'missing' if level is None else level}") for level in levels[:_MOST_LEVELS]]
         return features
@@ -110,7 +111,8 @@ class FeatureSpace(BaseModel):
             if name in self.scales:
                 matrix[:, position] = self.types[name].plain(frame[name])
             else:
-                found, distinct = pd.factorize(frame[name], use_na_sentinel=False)
+                column = self.types[name].labels(frame[name]) if self.types[name].nominal else frame[name]
+                found, distinct = pd.factorize(column, use_na_sentinel=False)
                 known = {level: code for code, level in enumerate(self.levels[name])}
                 codes = [known.get(None if pd.isna(level) else str(level), len(known)) for level in distinct]
                 matrix[:, position] = np.array(codes, int)[found]
@@ -137,11 +139,15 @@ class FeatureSpace(BaseModel):
         matrix = np.zeros((len(frame), len(self.features)), np.float32)
         flag = len(self.scales)
         for position, (name, scale) in enumerate(self.scales.items()):
-            missing = np.isnan(mixed[:, position])
+            values = mixed[:, position]
             median = scale.quantiles[len(scale.quantiles) // 2]
-            matrix[:, position] = rescale(scale, np.where(missing, median, mixed[:, position]))
+            matrix[:, position] = rescale(scale, np.where(_unknown(values, self.types[name]), median, values))
             if name in self.gappy:
-                matrix[:, flag] = missing
+                matrix[:, flag] = np.isnan(values)
+                flag += 1
+        for position, name in enumerate(self.scales):
+            for state in self.types[name].states.values():
+                matrix[:, flag] = mixed[:, position] == state
                 flag += 1
         for codes, levels in zip(mixed[:, len(self.scales) :].T.astype(int), self.levels.values(), strict=True):
             width = min(len(levels), _MOST_LEVELS)
@@ -149,6 +155,11 @@ class FeatureSpace(BaseModel):
             matrix[rows, flag + codes[rows]] = 1
             flag += width
         return matrix
+
+
+def _unknown(values: np.ndarray, kind: ColumnType) -> np.ndarray:
+    gaps = np.isnan(values)
+    return gaps | np.isin(values, kind.missing_codes) if kind.missing_codes else gaps
 
 
 def inverse_entropy(entropies: np.ndarray) -> np.ndarray:

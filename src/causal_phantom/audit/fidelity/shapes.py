@@ -83,7 +83,9 @@ def violins(tables: Tables) -> list[Violin]:
             real, synthetic = (
                 matrix[:SAMPLE_ROWS, position] for matrix in (tables.mixed.train, tables.mixed.synthetic)
             )
-            if violin := _violin(name, real[~np.isnan(real)], synthetic[~np.isnan(synthetic)]):
+            codes = tables.space.types[name].missing_codes
+            real, synthetic = (values[~np.isnan(values) & ~np.isin(values, codes)] for values in (real, synthetic))
+            if violin := _violin(name, real, synthetic):
                 found.append(violin)
     return found
 

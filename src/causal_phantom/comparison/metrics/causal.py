@@ -26,7 +26,8 @@ class TreatmentAssignment(BuiltInMetric):
 
     def __init__(self, inputs: ComparisonInputs) -> None:
         self._study = inputs.study
-        self._space = FeatureSpace.fit(inputs.train[inputs.study.roles.covariates(inputs.train.columns)])
+        covariates = inputs.study.roles.covariates(inputs.train.columns)
+        self._space = FeatureSpace.fit(inputs.train[covariates], inputs.study.plan)
         self._real = self._propensities(inputs.real.train, inputs.real.holdout)
 
     def _propensities(self, learned_from: pd.DataFrame, people: pd.DataFrame) -> np.ndarray:
