@@ -133,6 +133,19 @@ def test_no_grid_is_imagined(rng, rows, decimals):
         assert grid == (Grid(step=1 / 10**decimals, decimals=decimals) if decimals < 14 else Grid())
 
 
+def test_values_that_are_only_nearly_multiples_keep_their_grid(rng):
+    values = 10_000 * rng.integers(20, 60, ROWS)
+    values += values // 10_000 % 3
+    assert Grid.of(values.astype(float)).step == 1
+
+
+def test_a_heap_just_off_a_truncated_grid_does_not_hide_it(rng):
+    store = STORED["three bytes, printed"]
+    values = store(rng.normal(300, 60, ROWS).round())
+    values[:40] = 45.50781
+    assert remade(values).isin(store(np.arange(1.0, 600))).mean() > 0.98
+
+
 @pytest.mark.parametrize("imputed", ["one mean", "each their own"])
 def test_imputed_values_do_not_refine_the_grid(rng, imputed):
     values = rng.normal(27, 4, ROWS).round(1)

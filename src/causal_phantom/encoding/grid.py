@@ -30,12 +30,15 @@ class Grid(BaseModel):
             tolerated = min(MIN_PEOPLE - 1, len(values) // 20)
         distinct, counts = np.unique(values, return_counts=True)
         grid = cls._decimal(distinct, counts, tolerated)
-        for step in likely_steps(distinct, 10.0**-grid.decimals if grid.step else 0):
+        unit = 10.0**-grid.decimals if grid.step else 0
+        for step in likely_steps(distinct, unit):
             wider = cls(step=float(step), decimals=grid.decimals, storage=grid.storage)
             if not grid.step:
                 wider.decimals, wider.parts = _UNROUNDED, step.denominator if isinstance(step, Fraction) else 0
             if wider.step > 2 * grid.step:
                 held = wider.holds(distinct)
+                if unit:  # to the last digit: New Year's Days are only nearly multiples of a year
+                    held &= np.abs(wider.snap(distinct) - distinct) < unit / 2
                 if counts[~held].sum() <= tolerated and held.mean() >= 0.8:
                     return wider
         return grid

@@ -85,15 +85,18 @@ def _marginals(values: np.ndarray, grid: Grid) -> list[Marginal]:
     """One, or where some people's values are much rounder than the others', the precise and then the round."""
     spread = np.subtract(*np.quantile(values, [0.9, 0.1]))
     # A few precise values, imputed perhaps, must not lend their digits to everybody.
-    choices = [(Grid.of(values, int(_PRECISE_SHARE * len(values))), MIN_PEOPLE)]
-    if grid.step:
-        choices.append((grid.coarser(), 10 * MIN_PEOPLE))
+    usual = Grid.of(values, int(_PRECISE_SHARE * len(values)))
+    choices = [(usual, MIN_PEOPLE), *([(grid.coarser(), 10 * MIN_PEOPLE)] if grid.step else [])]
     for coarse, fewest_precise in choices:
-        if coarse.step > grid.step and spread >= 3 * coarse.step:
-            rounded = coarse.holds(values)
-            enough = rounded.sum() >= 10 * MIN_PEOPLE and (~rounded).sum() >= fewest_precise
-            if enough and rounded.mean() > grid.step / coarse.step + _ROUNDED_EXCESS:
-                return [Marginal.fit(values[~rounded], grid), Marginal.fit(values[rounded], coarse)]
+        if coarse.step <= grid.step or spread < 3 * coarse.step:
+            continue
+        rounded = coarse.holds(values)
+        if rounded.sum() < 10 * MIN_PEOPLE or rounded.mean() <= grid.step / coarse.step + _ROUNDED_EXCESS:
+            continue
+        if (~rounded).sum() >= fewest_precise:
+            return [Marginal.fit(values[~rounded], grid), Marginal.fit(values[rounded], coarse)]
+        if (~rounded).sum() < MIN_PEOPLE:
+            return [Marginal.fit(values, coarse)]
     return [Marginal.fit(values, grid)]
 
 
