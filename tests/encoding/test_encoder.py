@@ -97,9 +97,17 @@ def test_derived_columns_keep_their_formula(rng):
         {"a": a, "b": b, "total": a + b, "c": c, "d": d, "ratio": (10 * d / c).round(2), "alone": rng.normal(size=N)}
     )
     made, encoder = from_noise(table, rng)
-    assert len(encoder.relations) == 2
+    assert set(encoder.computed) == {"total", "ratio"}
     assert (made["a"] + made["b"] == made["total"]).all()
     assert (10 * made["d"] / made["c"] / made["ratio"] - 1).abs().max() < 0.01
+
+
+def test_a_column_that_others_nearly_fix_stays_near(rng):
+    hemoglobin = rng.normal(14, 1.5, N).round(1)
+    table = pd.DataFrame({"hemoglobin": hemoglobin, "hematocrit": (3 * hemoglobin + rng.normal(0, 0.5, N)).round(1)})
+    made, encoder = from_noise(table, rng)
+    assert not encoder.computed
+    assert 0.3 < (made["hematocrit"] - 3 * made["hemoglobin"]).std() < 1.5
 
 
 def test_columns_fixed_by_one_key_or_by_several_together_stay_so(rng):

@@ -52,3 +52,27 @@ def test_a_zero_needs_eleven_expected_people(holders, inferred):
     rows = np.arange(1000)
     table = pd.DataFrame({"a": rows < holders, "b": rows >= 900})  # a tenth of the holders are expected to have both
     assert bool(make_generator("smote", 0).fit(table).state.inferred.zeros) is inferred
+
+
+def clinics(rows, offered_share, seed=0):
+    """Forty clinics and thirty services. Even in 4,000 rows, no pair of them expects 11 people."""
+    rng = np.random.default_rng(seed)
+    offered = np.argwhere(rng.random((40, 30)) < offered_share)
+    clinic, service = offered[rng.integers(len(offered), size=rows)].T
+    return pd.DataFrame({"clinic": [f"c{i}" for i in clinic], "service": [f"s{i}" for i in service]})
+
+
+def test_services_that_a_clinic_does_not_give_stay_rare():
+    table = clinics(4000, 0.3)
+    made = make_generator("autoregressive", 0, steps=10).fit(table).sample(4000)
+    assert (made["clinic"] + made["service"]).isin(table["clinic"] + table["service"]).mean() > 0.98
+
+
+@pytest.mark.parametrize("rows", [600, 2000, 6000])
+def test_cells_that_are_empty_by_chance_make_no_rule(rows):
+    assert not make_generator("smote", 0).fit(clinics(rows, 1)).state.inferred.zeros
+
+
+def test_many_small_gaps_make_no_rule_for_the_treatment():
+    roles = Roles(treatment="service", control="s0", outcome="after")
+    assert not make_generator("smote", 0).fit(clinics(4000, 0.3), roles).state.inferred.zeros

@@ -16,7 +16,9 @@ from causal_phantom.core.limits import MOST_LEVELS, check_width
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding import format_1, losses
 from causal_phantom.encoding.categorical import CategoricalCodec, is_nominal
+from causal_phantom.encoding.computed import Computed, find_computed
 from causal_phantom.encoding.derived import Relation, find_relations
+from causal_phantom.encoding.formulas import Formula
 from causal_phantom.encoding.layout import Encoded, VariableLayout
 from causal_phantom.encoding.lookups import LookupCodec, find_joint_keys, find_lookups, with_joint_keys
 from causal_phantom.encoding.missingness import GapPatterns, find_gap_patterns
@@ -33,6 +35,7 @@ class TableEncoder(BaseModel):
     lookups: dict[str, LookupCodec]
     joint_keys: dict[str, list[str]]
     relations: dict[str, Relation]
+    computed: dict[str, Computed] = {}
     variable_order: list[str]
     """The columns that have a categorical variable, as the layout numbers them."""
 
@@ -60,15 +63,19 @@ class TableEncoder(BaseModel):
         plan = plan if plan and plan.columns else plan_types(frame)
         types = {name: ColumnType.of(frame[name], plan.get(name)) for name in frame}
         columns = {name: kind.plain(frame[name]) for name, kind in types.items()}
-        joint_keys = find_joint_keys(columns, keep=set(nominal)) if linked else {}
+        computed = find_computed(columns, types, nominal, rng) if linked else {}
+        free = {name: values for name, values in columns.items() if name not in computed}
+        joint_keys = find_joint_keys(free, keep=set(nominal)) if linked else {}
+        keys = find_lookups(with_joint_keys(free, joint_keys), keep=set(nominal)) if linked else {}
         columns = with_joint_keys(columns, joint_keys)
-        keys = find_lookups(columns, keep=set(nominal)) if linked else {}
         never_pooled = {*nominal, *keys.values()}
         labels = never_pooled | {name for name, kind in types.items() if kind.categories is not None or kind.nominal}
-        own_columns = {name: values for name, values in columns.items() if name not in keys}
+        without_variable = {*keys, *(name for name, column in computed.items() if not column.drawn)}
+        own_columns = {name: values for name, values in columns.items() if name not in without_variable}
         categorical, numeric = _fit_codecs(own_columns, types, labels, never_pooled)
         numbers = {name: columns[name] for name in numeric}
-        smooth = [name for name, codec in numeric.items() if codec.states == 1]
+        free_numbers = {name: values for name, values in numbers.items() if name not in computed}
+        smooth = [name for name in free_numbers if numeric[name].states == 1]
         together = [numbers] if linked else [{name: values} for name, values in numbers.items()]
         return cls(
             types=types,
@@ -79,9 +86,17 @@ class TableEncoder(BaseModel):
                 name: LookupCodec.fit(columns[name], key, columns[key], categorical[key]) for name, key in keys.items()
             },
             joint_keys=joint_keys,
-            relations=find_relations(numbers, smooth, rng) if linked else {},
+            relations=find_relations(free_numbers, smooth, rng) if linked else {},
+            computed=computed,
             variable_order=_narrow_first(_level_counts(categorical, numeric)),
         )
+
+    @property
+    def derived_ranges(self) -> dict[str, tuple[float, float]]:
+        """The range of each number that comes from others, and so could leave it."""
+        rules = {name: column.rule for name, column in self.computed.items()}
+        ranges = {name: self.numeric[name].bounds for name in self.relations}
+        return ranges | {name: rule.codec.bounds for name, rule in rules.items() if isinstance(rule, Formula)}
 
     @cached_property
     def _sizes(self) -> dict[str, int]:
@@ -140,8 +155,10 @@ class TableEncoder(BaseModel):
             for name, missing in zip(group.columns, np.array(group.patterns).T, strict=True):
                 columns[name][missing[codes]] = np.nan
         for name, relation in self.relations.items():
-            derived = self.numeric[name].marginals[0].grid.snap(relation.values(scores[name], columns))
+            derived = self.numeric[name].snap(relation.values(scores[name], columns))
             columns[name] = np.where(np.isnan(derived + columns[name]), columns[name], derived)
+        for name, column in self.computed.items():
+            columns[name] = column.values(columns, columns.get(name))
         return columns
 
     def not_reproduced(self, frame: pd.DataFrame) -> dict[str, dict[str, int]]:
@@ -153,6 +170,8 @@ class TableEncoder(BaseModel):
         ]
         for name, lookup in self.lookups.items():
             found += losses.level_losses(name, columns[name], lookup.levels)
+        for name, column in self.computed.items():
+            found += losses.computed_losses(name, columns, column)
         counts: dict[str, dict[str, int]] = {}
         for kind, name, rows in found:
             if name in self.types and rows.any():  # a joint key is no column of the table

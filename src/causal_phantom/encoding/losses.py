@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from causal_phantom.encoding.categorical import CategoricalCodec, Level, as_level
+from causal_phantom.encoding.computed import Computed
+from causal_phantom.encoding.formulas import Formula
 from causal_phantom.encoding.missingness import GapPatterns
 from causal_phantom.encoding.numeric import NumericCodec
 
@@ -42,7 +44,30 @@ def numeric_losses(
     for name, codec in codecs.items():
         values = columns[name]
         missing, blanked = np.isnan(values), blank.get(name, np.zeros(len(values), bool))
-        snapped, (low, high) = codec.marginals[0].grid.snap(values), codec.bounds
-        yield PULLED_IN, name, ((snapped < low) | (snapped > high)) & ~blanked & ~np.isin(values, codec.spikes)
+        yield PULLED_IN, name, _beyond(values, codec) & ~blanked
         yield FILLED, name, missing & ~blanked
         yield BLANKED, name, blanked & ~missing
+
+
+def computed_losses(name: str, columns: dict[str, np.ndarray], column: Computed) -> Iterator[Loss]:
+    real = columns[name]
+    made = column.values(columns, real if column.drawn else None)
+    if isinstance(column.rule, Formula):
+        # A half may be rounded either way.
+        same = np.isclose(made, real, rtol=1e-9, atol=1e-5 * np.nanstd(real) + _rounding(column.rule), equal_nan=True)
+        if not column.drawn:  # or else its own codec has counted them
+            yield PULLED_IN, name, _beyond(real, column.rule.codec) & same & ~np.isin(real, column.missing_codes)
+    else:
+        same = (made == real) | (pd.isna(made) & pd.isna(real))
+    # A rare gap in a parent is filled, and counted there.
+    yield CORRECTED, name, ~same & column.rule.compute(columns)[1]
+
+
+def _rounding(formula: Formula) -> float:
+    whole = not formula.terms.product and all(weight.is_integer() for weight in formula.terms.weights)
+    return 0.0 if whole else formula.codec.marginals[0].grid.step
+
+
+def _beyond(values: np.ndarray, codec: NumericCodec) -> np.ndarray:
+    snapped, (low, high) = codec.snap(values), codec.bounds
+    return ((snapped < low) | (snapped > high)) & ~np.isin(values, codec.spikes)

@@ -8,6 +8,7 @@ from causal_phantom.core.roles import Roles
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.encoding.layout import Encoded, VariableLayout
+from causal_phantom.generators.empty_cells import empty_together
 from causal_phantom.generators.rules import InferredRules, RangeLimit, held_levels, holders
 
 _SCREENING_ROWS = 20_000
@@ -19,7 +20,7 @@ def infer_rules(
 ) -> InferredRules:
     protected = _protected(encoder.layout, roles)
     return InferredRules(
-        ranges={name: encoder.numeric[name].bounds for name in encoder.relations},
+        ranges=encoder.derived_ranges,
         orders=_orders(encoder, columns),
         zeros=_structural_zeros(encoder.layout, data.codes, protected),
         range_limits=_range_limits(encoder, columns, data.codes, protected),
@@ -39,11 +40,14 @@ def _range_limits(
     encoder: TableEncoder, columns: dict[str, np.ndarray], codes: np.ndarray, protected: np.ndarray
 ) -> list[RangeLimit]:
     layout, limits = encoder.layout, []
+    # A computed column's variable is overruled, so a limit on it would turn rows away for nothing.
+    overruled = np.array([set(names) <= encoder.computed.keys() for names in layout.sources], bool)
+    overruled[: len(encoder.gaps)] = False
     for variable, (name, codec) in enumerate(encoder.numeric.items(), start=layout.categoricals):
-        if name in encoder.relations or len(codec.marginals) > 1 or not layout.levels:
+        if name in encoder.relations or overruled[variable] or len(codec.marginals) > 1 or not layout.levels:
             continue
         values = np.where(np.isin(columns[name], codec.spikes), np.nan, columns[name])
-        allowed = ~protected[variable, layout.owners]
+        allowed = ~(protected[variable] | overruled)[layout.owners]
         # A lower limit is an upper limit of the negated values.
         limits += [RangeLimit(level, name, -end, None) for level, end in _upper_limits(layout, codes, -values, allowed)]
         limits += [RangeLimit(level, name, None, end) for level, end in _upper_limits(layout, codes, values, allowed)]
@@ -80,7 +84,9 @@ def _structural_zeros(layout: VariableLayout, codes: np.ndarray, protected: np.n
     if not layout.levels:
         return []
     together, owners = _joint_counts(layout, codes), layout.owners
-    zero = (together == 0) & (_expected_counts(layout, together) >= MIN_PEOPLE)
+    expected = _expected_counts(layout, together)
+    zero = (together == 0) & (expected >= MIN_PEOPLE)
+    zero |= empty_together(layout, together, expected, protected, len(codes))
     zero &= (owners[:, None] < owners) & ~protected[np.ix_(owners, owners)]
     return [(int(first), int(second)) for first, second in np.argwhere(zero)]
 
@@ -105,7 +111,8 @@ def _expected_counts(layout: VariableLayout, together: np.ndarray) -> np.ndarray
 def _orders(encoder: TableEncoder, columns: dict[str, np.ndarray]) -> list[tuple[str, str]]:
     """Orders that chance would have broken for at least 11 people, and any order between two dates."""
     dates = {name for name, kind in encoder.types.items() if kind.kind in ("date", "timestamp")}
-    names = [name for name in columns if name in encoder.numeric or name in dates]
+    ordered = {*encoder.numeric, *encoder.derived_ranges, *dates}
+    names = [name for name in columns if name in ordered]
     if len(names) < 2:
         return []
     head = np.column_stack([columns[name][:256] for name in names])

@@ -58,7 +58,8 @@ class InferredRules(BaseModel):
         held = held_levels(layout, data.codes)
         broken = (held @ self.forbidden(layout)).multiply(held).sum(1) > 0
         for name, (low, high) in self.ranges.items():
-            broken |= (columns[name] < low) | (columns[name] > high)
+            is_code = np.isin(columns[name], encoder.types[name].missing_codes)
+            broken |= ((columns[name] < low) | (columns[name] > high)) & ~is_code
         for first, second in self.orders:
             broken |= columns[first] > columns[second]
         for limit in self.range_limits:
