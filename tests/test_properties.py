@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import toy_patients, toy_study
+from support.data import deidentified
 
-from causal_phantom.deidentify.patients import deidentify_patients
-from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.outcomes.model import fit_outcome_model
@@ -66,7 +65,7 @@ def test_deidentification_leaves_no_id_date_zip_extreme_age_or_rare_level(rows, 
     }
     people = toy_patients(rows, seed).assign(**planted)
     untouched = people.copy()
-    table, study = deidentify_patients(people, toy_study(people, id="person"), DeidentifySettings(rare=rare), rng)
+    table, study = deidentified(people, toy_study(people, id="person"), rare=rare)
     pd.testing.assert_frame_equal(people, untouched)
     assert not {"person", name} & set(table)
     assert table.select_dtypes("datetime").columns.empty

@@ -56,6 +56,13 @@ cohort_page:
   versioned: true
   metadata: {kedro-viz: *cohort, copy_to: cohort.html, announce: "  Attrition and baseline"}
 
+column_plan:
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
+  filepath: data/02_cohort/column_plan.json
+  model: causal_phantom.core.column_plan:ColumnPlan
+  versioned: true
+  metadata: {kedro-viz: *cohort, copy_to: column_plan.json}
+
 deidentified:
   type: pandas.ParquetDataset
   filepath: data/03_deidentified/deidentified.parquet

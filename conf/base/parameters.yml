@@ -21,6 +21,7 @@ table:
   include: {} # label: SQL condition
   exclude: {}
   top_arms: null
+  treatment_cuts: [] # for a treatment that is a measurement, such as [50, 70]
 
 events:
   path: null # a folder of files; null for tables in the engine itself
@@ -49,10 +50,17 @@ cohort:
   ages: [18, 85]
   top_drugs: 10
 
+# What the evidence leaves open about a column. `phantom plan` says when one of these is needed.
+columns:
+  meanings: {} # name: measurement, category, identifier, age, age_in_months, age_in_weeks, age_in_days, birth_date or zip
+  missing: {} # name: the numbers that stand for a missing value, or [] for none
+  before_treatment: [] # covariates to adjust for, however well they foretell the arm or the outcome
+
 deidentify:
   opt_out: null # a file with one id on each line
   keep: [] # columns that are no identifiers, whatever they look like
   age_column: null
+  age_on: null # the day on which births become ages, in a table without dates
   youngest: 18
   over_89: pool # or remove
   times: relative # remove, shift or shift_and_truncate
@@ -60,6 +68,7 @@ deidentify:
   most_shift_days: 366
   rare: code # or patient
   fewest_people: 11
+  most_removed: 0.5 # the share of people that may be removed without a question
   zip_column: null
   area_columns: []
   fewest_zips: 3

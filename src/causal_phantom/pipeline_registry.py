@@ -13,6 +13,7 @@ from causal_phantom.pipelines import (
     evaluate,
     generate,
     outcomes,
+    plan,
     ranking,
     release,
     source,
@@ -24,7 +25,8 @@ def register_pipelines() -> dict[str, Pipeline]:
     stages = {
         "source": source.create_pipeline(),
         "cohort": cohort.create_pipeline(),
-        "deidentify": deidentify.create_pipeline(),
+        "plan": plan.create_pipeline(),
+        "deidentify": plan.create_pipeline() + deidentify.create_pipeline(),  # the plan follows its settings
         "split": split.create_pipeline(),
         "encode": encode.create_pipeline(),
         "generate": generate.create_pipeline(),

@@ -6,6 +6,7 @@ import pytest
 
 from causal_phantom.audit import influence
 from causal_phantom.audit.influence import covariate_influence
+from causal_phantom.core.column_plan import ColumnPlan, PlannedColumn
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.study import Study
 
@@ -31,9 +32,9 @@ def cohort(n: int = 1500) -> pd.DataFrame:
     )
 
 
-def measure(table: pd.DataFrame, seed: int = 0, **roles) -> pd.DataFrame:
+def measure(table: pd.DataFrame, plan: ColumnPlan | None = None, seed: int = 0, **roles) -> pd.DataFrame:
     roles = Roles(treatment="drug", control="none", outcome="after", **roles)
-    study = Study(roles=roles, origin="test", arms=ARMS)
+    study = Study(roles=roles, origin="test", arms=ARMS, plan=plan or ColumnPlan())
     return covariate_influence(table, study, np.random.default_rng(seed)).set_index("covariate")
 
 
@@ -103,6 +104,13 @@ def test_a_mediator_comes_first_until_it_is_given_its_role():
     assert first["arm"] == "high"
     assert first["effect_without"] - first["effect"] == pytest.approx(-6, abs=0.6)
     assert measure(table, post_treatment=["response"]).index[0] == "severity"
+
+
+def test_codes_that_the_plan_calls_a_category_are_not_a_quantity():
+    table = cohort()
+    coded = table.assign(site=table["site"].map({"a": 1, "b": 2, "c": 3, "d": 4}))
+    plan = ColumnPlan(columns={"site": PlannedColumn(type="category")})
+    assert_equals_refits(measure(coded, plan), table, table["after"])
 
 
 def test_a_large_table_is_sampled_by_the_seed(monkeypatch):

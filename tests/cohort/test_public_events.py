@@ -11,6 +11,7 @@ import pytest
 from support import EVENTS, QUICK
 from support.data import cohort_from_files
 
+from causal_phantom.cli.configuration import with_overrides
 from causal_phantom.core.errors import InputError, ReleaseBlockedError
 from causal_phantom.kedro_ext.session import run_pipeline
 
@@ -154,6 +155,6 @@ def test_diabetes_from_synthea_by_configuration_alone():
 def test_synthea_uk_goes_through_to_the_private_report(tmp_path):
     settings = {"seed": 0, "source": "synthea", "events": {"path": str(EVENTS / "synthea_uk_1000")}}
     with pytest.raises(ReleaseBlockedError):
-        run_pipeline("synthesize", tmp_path, settings | {"cohort": NO_HISTORY}, QUICK)
+        run_pipeline("synthesize", tmp_path, with_overrides(settings | {"cohort": NO_HISTORY}, QUICK))
     assert json.loads((tmp_path / "private/audit.json").read_text())["verdict"] == "inconclusive"
     assert "Attrition flow chart" in (tmp_path / "private/report.html").read_text()

@@ -75,12 +75,6 @@ def test_the_split_is_disjoint_and_drops_small_arms():
     assert len(split(table, most_holdout_rows=100)[1]) <= 100
 
 
-def test_a_covariate_that_gives_the_treatment_away_is_refused():
-    table = toy_patients(1000)
-    with pytest.raises(InputError, match="'dose' gives away"):
-        split(table.assign(dose=table["weight"].where(table["drug"] != "none")))
-
-
 def test_the_baseline_table_against_a_plain_computation():
     people = toy_patients(600).drop(columns="person")
     table = baseline_table(people, toy_study(people).roles).set_index(["variable", "arm"])

@@ -2,97 +2,29 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import toy_patients, toy_study
+from support.data import deidentified
 
 from causal_phantom.core.errors import InputError
-from causal_phantom.deidentify.identifiers import find_identifiers
 from causal_phantom.deidentify.opt_out import read_opt_outs, remove_opt_outs
-from causal_phantom.deidentify.patients import deidentify_patients
-from causal_phantom.deidentify.settings import DeidentifySettings
 
 N = 600
 rng = np.random.default_rng(0)
-SERIAL = rng.permutation(N)
 
 
 def run(table, **settings):
-    return deidentify_patients(
-        table, toy_study(table, id="person"), DeidentifySettings(**settings), np.random.default_rng(0)
-    )
+    return deidentified(table, toy_study(table, id="person"), **settings)
 
 
 def decision(study, name):
     return next(decision for decision in study.decisions if decision.name == name)
 
 
-IDENTIFYING = {
-    "emails": [f"p{i}@example.org" for i in SERIAL],
-    "phones": [f"(555) 010-{i:04d}" for i in SERIAL],
-    "social security numbers": [f"000-12-{i:04d}" for i in SERIAL],
-    "addresses": [f"{i % 20} Mill Road" for i in SERIAL],
-    "web addresses": [f"https://example.org/{i % 20}" for i in SERIAL],
-    "IP addresses": [f"192.0.2.{i % 20}" for i in SERIAL],
-    "common names": rng.choice(["Mary", "John", "Linda", "James", *(f"Name{c}" for c in "abcdefghij")], N),
-    "unique names": ["".join(rng.choice(list("aeioulmnrst"), 7)).title() for _ in SERIAL],
-    "notes": [f"seen today and feeling much better than {i % 90} days ago" for i in SERIAL],
-    "text codes": [f"X{i:05d}Z" for i in SERIAL],
-    "consecutive numbers": SERIAL + 5000,
-    "sparse numbers": rng.choice(9_000_000, N, replace=False),
-    "phones as floats": 5_550_000_000.0 + rng.choice(9_999_999, N, replace=False),
-}
-CLINICAL = {
-    "viral_load": rng.lognormal(11, 2, N).round(),
-    "cost": rng.lognormal(9, 1, N).round(),
-    "platelets_per_ul": rng.normal(250_000, 60_000, N).round(),
-    "birth_weight": rng.normal(3300, 500, N).round(),
-    "serial_troponin": rng.random(N),
-    "drug_name": rng.choice(["aspirin", "warfarin"], N),
-    "admission_type_id": rng.integers(1, 8, N),
-    "number_of_visits": rng.poisson(9, N),
-    "diagnosis": [f"E{i % 90 + 10}.{i % 7}" for i in SERIAL],
-    "ip_visits": rng.poisson(2, N),
-    "has_phone": rng.integers(0, 2, N),
-    "white_cell_count": rng.normal(7, 2, N).round(1),
-}
-
-
-@pytest.mark.parametrize("kind", IDENTIFYING)
-def test_identifiers_are_found_by_content(kind):
-    assert list(find_identifiers(pd.DataFrame({"x1": IDENTIFYING[kind]}), ())) == ["x1"]
-
-
-@pytest.mark.parametrize(
-    "name",
-    "LastName first_name City home_phone FAX email SSN MRN member_id account_no licence_plate device_serial "
-    "url ip fingerprint photo DOB".split(),
-)
-def test_identifiers_are_found_by_name(name):
-    assert name in find_identifiers(pd.DataFrame({name: [f"v{i % 150}" for i in range(3000)]}), ())
-
-
-def test_measurements_are_not_mistaken_for_identifiers():
-    assert find_identifiers(pd.DataFrame(CLINICAL), ()) == {}
-
-
-def test_only_the_keys_of_real_tables_are_identifiers(real_data):
-    keys = {"nhanes_htn": ["id"], "nhefs": ["seqn"], "diabetes130": ["encounter_id", "patient_nbr"]}
-    for name, expected in keys.items():
-        table = pd.read_parquet(real_data / f"{name}.parquet")
-        for rows in (table, table.sample(500, random_state=0)):
-            assert list(find_identifiers(rows, ["drug_list"])) == expected
-
-
 def test_the_user_is_told_and_can_overrule():
-    table = toy_patients(N).assign(x1=IDENTIFYING["sparse numbers"])
+    table = toy_patients(N).assign(x1=rng.choice(9_000_000, N, replace=False))
     cleaned, study = run(table)
     assert {"x1", "person"}.isdisjoint(cleaned)
     assert "near-unique codes" in decision(study, "Identifiers").columns["x1"]
     assert "x1" in run(table, keep=["X1"])[0]
-
-
-def test_repeated_people_are_refused_even_if_the_declared_id_is_unique():
-    table = toy_patients(N).assign(patient_nbr=np.arange(N).clip(min=1))
-    with pytest.raises(InputError, match="one row per patient"):
-        run(table)
 
 
 def test_children_leave_and_the_oldest_are_pooled_or_removed():
@@ -105,6 +37,32 @@ def test_children_leave_and_the_oldest_are_pooled_or_removed():
     assert "sex female" in dict(decision(study, "Ages over 89").groups)
     assert len(run(table, over_89="remove")[0]) == N - 32
     assert run(table.astype({"age": "str"}))[0]["age"].max() == 90
+
+
+def test_ages_in_other_units_and_forms():
+    table = toy_patients(N).drop(columns="age")
+    years = np.resize(np.arange(10, 104), N)
+    months = run(table.assign(RIDAGEMN=12 * years))[0]["RIDAGEMN"]
+    assert (months.min(), months.max()) == (18 * 12, 90 * 12)
+    coded = run(table.assign(AGEYRS=np.where(np.arange(N) < 20, 999, years)))[0]["AGEYRS"]
+    assert coded.nlargest(21).tolist() == [999] * 20 + [90]
+    assert run(table.assign(age=np.where(years > 89, ">89", years.astype(str))))[0]["age"].max() == 90
+    bands = pd.cut(years, [0, 18, 65, 85, 95, 200], right=False, labels=["<18", "18-64", "65-84", "85-94", "95+"])
+    assert set(run(table.assign(age_group=bands))[0]["age_group"]) == {"18-64", "65-84", "85+"}
+
+
+def test_a_year_of_birth_becomes_an_age_on_the_day_given():
+    table = toy_patients(N)
+    cleaned = run(table.assign(year_of_birth=2015 - table["age"]).drop(columns="age"), age_on="2015-06-30")[0]
+    assert cleaned["age"].tolist() == table["age"].tolist()
+    assert "year_of_birth" not in cleaned
+
+
+def test_a_birth_date_under_a_neutral_name_is_not_the_anchor(dated):
+    born = dated["admitted"].dt.normalize() - pd.to_timedelta(dated["age"] * 365.25 + 30, "D").dt.floor("D")
+    cleaned = run(dated.drop(columns="age").assign(d0=born))[0]
+    assert cleaned["age"].tolist() == dated["age"].tolist()
+    assert not cleaned.filter(like="d0").size
 
 
 @pytest.fixture

@@ -205,3 +205,21 @@ def test_help_and_a_missing_file_need_no_heavy_import():
     code = "import sys, causal_phantom.cli; sys.exit('pandas' in sys.modules or 'torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
     assert "'absent.csv' does not exist" in phantom("synthesize", "absent.csv", *ROLES, "--out", "unused").output
+
+
+def test_the_console_shows_every_loss_and_then_the_final_count(tmp_path):
+    people = toy_patients(4000).assign(illness=["kuru"] * 5 + ["flu", "gout"] * 1997 + ["flu"])
+    people.loc[1000:1499, "age"], people.loc[2000:2029, "age"], people.loc[3000:3039, "after"] = 9, 95, None
+    people.to_csv(tmp_path / "toy.csv", index=False)
+    command = [Path(sys.executable).with_name("phantom"), "synthesize", tmp_path / "toy.csv", *ROLES, "--out", tmp_path]
+    said = subprocess.run([*command, "--seed", "1", *as_options(*QUICK)], capture_output=True, text=True).stderr
+    expected = [
+        "40 left out, 3,960 remain: Outcome recorded",
+        "500 left out, 3,460 remain: After de-identification: children",
+        "30 values, in age (30)",
+        "5 values, in illness (5)",
+        "person: dropped",
+        "Cohort: 3,460 of 4,000 people",
+    ]
+    places = [said.index(line) for line in expected]
+    assert places == sorted(places)

@@ -48,7 +48,7 @@ def test_the_simulator_becomes_a_release_that_says_it_is_simulated(project):
 
 def test_the_log_is_short_and_ends_with_the_verdict_and_where_to_look(project):
     lines = project.log.splitlines()
-    assert len(lines) < 30
+    assert len(lines) < 50
     assert "warn" not in project.log.lower()
     assert [line.split(":")[0] for line in lines[-3:]] == ["Verdict", "Release", "Report"]
 

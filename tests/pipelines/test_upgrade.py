@@ -11,8 +11,8 @@ from omegaconf import OmegaConf
 from support import Project, phantom
 
 from causal_phantom import load_release
+from causal_phantom.core.trees import differing
 from causal_phantom.kedro_ext.config_loader import LayeredConfigLoader
-from causal_phantom.kedro_ext.trees import differing
 from causal_phantom.settings import CONFIG_LOADER_ARGS
 
 BRIEF = "evaluation={estimators: [regression], sweep: [], jobs: 1, scenarios: [confounded], replicates: 1}"

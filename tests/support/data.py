@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from causal_phantom.cohort.split import SplitSettings, split_cohort
+from causal_phantom.columns.settings import ColumnSettings
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.study import Study
+from causal_phantom.deidentify.doubts import plan_with_doubts
 from causal_phantom.deidentify.patients import deidentify_patients
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.kedro_ext.parameters import Parameters
@@ -49,7 +51,7 @@ def event_cohort(folder: Path | None, given: Parameters, login: Login | None = N
     """From a folder of Parquet tables or, without one, from the engine's own."""
     with tempfile.TemporaryDirectory() as empty:
         settings = (given.source, given.table, given.events, given.mappings, lambda name: login)
-        return build_cohort(folder or Path(empty), *settings, given.cohort, given.codes, given.deidentify.opt_out)
+        return build_cohort(folder or Path(empty), *settings, given.cohort, given.codes, given.deidentify.opt_out, {})
 
 
 def cohort_from_files(
@@ -63,12 +65,18 @@ def cohort_from_files(
         return event_cohort(Path(staged), given)
 
 
+def deidentified(cohort: pd.DataFrame, study: Study, seed: int = 0, **settings: object) -> tuple[pd.DataFrame, Study]:
+    privacy = DeidentifySettings(**settings)
+    plan = plan_with_doubts(cohort, study, ColumnSettings(), privacy)
+    return deidentify_patients(cohort, study, plan, privacy, np.random.default_rng(seed))
+
+
 def simulated_cohort(patients: int, seed: int) -> tuple[pd.DataFrame, Study]:
     """From events to the de-identified cohort."""
     with tempfile.TemporaryDirectory() as folder:
         write_tables(simulate_claims(patients, seed), Path(folder), simulated=True)
         cohort, study = event_cohort(Path(folder), parameters())
-    return deidentify_patients(cohort, study, DeidentifySettings(), np.random.default_rng(seed))
+    return deidentified(cohort, study, seed)
 
 
 def split(table: pd.DataFrame, study: Study, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, Study]:

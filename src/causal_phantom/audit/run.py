@@ -15,6 +15,7 @@ from causal_phantom.audit.privacy.residual import residual_attack
 from causal_phantom.audit.results import Audit, Check, Fidelity, Privacy, Verdict
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.audit.tables import Tables
+from causal_phantom.columns.planning import plan_or_describe
 from causal_phantom.core.roles import PATIENT_ID, find_column
 from causal_phantom.core.seeds import stream
 from causal_phantom.core.study import Study
@@ -79,8 +80,10 @@ def run_audit(
     The gate judges each of `pools` in place of `synthetic`, and the worst one stands for all.
     """
 
+    plan = plan_or_describe(train, study.plan if study else None)
+
     def prepared(table: pd.DataFrame) -> Tables:
-        return Tables.prepare(train, holdout, table, settings.most_queries, stream(seed, "shuffle"))
+        return Tables.prepare(train, holdout, table, settings.most_queries, stream(seed, "shuffle"), plan)
 
     def truth_attacks() -> list[Attack]:
         return [

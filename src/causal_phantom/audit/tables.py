@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from causal_phantom.columns.types import plan_types
+from causal_phantom.columns.planning import plan_or_describe
 from causal_phantom.core.censored import has_censored, read_censored
 from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.column_types import ColumnType
@@ -84,7 +84,7 @@ def _completed(plan: ColumnPlan, train: pd.DataFrame) -> ColumnPlan:
     unplanned = [name for name in train if name not in plan.columns]
     if not unplanned:
         return plan
-    return plan.model_copy(update={"columns": plan_types(train[unplanned]).columns | plan.columns})
+    return plan.model_copy(update={"columns": plan_or_describe(train[unplanned], None).columns | plan.columns})
 
 
 def _aligned(table: pd.DataFrame, label: str, space: FeatureSpace, rng: np.random.Generator) -> pd.DataFrame:

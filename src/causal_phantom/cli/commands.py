@@ -1,5 +1,6 @@
 """The `phantom` command. Each subcommand imports what it needs, so that --help answers at once."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -23,10 +24,12 @@ _PATH = _LocalPath()
 _overrides = click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Any setting, such as generator.name=autoregressive."
 )
-_seed = click.option("--seed", type=click.IntRange(0), help="For a repeatable result. Keep it secret.")
+_config = click.option(
+    "--config", type=_PATH, metavar="FILE.yml", help="Settings, with the keys of `phantom settings`."
+)
 
 
-def _names(lists: tuple[str, ...]) -> list[str]:
+def _names(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> list[str]:
     return [name.strip() for names in lists for name in names.split(",") if name.strip()]
 
 
@@ -49,73 +52,85 @@ def main() -> None:
     """
 
 
+def _table_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.argument("table", type=_PATH),
+        click.option("--treatment", metavar="COL", help="Required, here or in --config, as are the next two."),
+        click.option("--control", metavar="LEVEL", help="The treatment level that effects are measured against."),
+        click.option("--outcome", metavar="COL", help="A number, or a yes or no."),
+        click.option("--baseline", metavar="COL", help="The outcome's value before treatment."),
+        click.option("--id", metavar="COL", help="The patient's id."),
+        click.option(
+            "--drop",
+            multiple=True,
+            metavar="COL,COL",
+            callback=_names,
+            help="Columns to leave out, such as those measured after treatment.",
+        ),
+        _config,
+        _overrides,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @main.command()
-@click.argument("table", type=_PATH)
-@click.option("--treatment", required=True, metavar="COL")
-@click.option(
-    "--control", required=True, metavar="LEVEL", help="The treatment level that effects are measured against."
-)
-@click.option("--outcome", required=True, metavar="COL", help="A number, or a yes or no.")
+@_table_options
+@click.option("--out", type=_PATH, metavar="FILE.yml", help="Write the settings that settle the doubts, for --config.")
+def plan(table: Path, config: Path | None, overrides: tuple[str, ...], out: Path | None, **roles: object) -> None:
+    """Show what each column of TABLE is taken for, and every doubt. Nothing is trained."""
+    from causal_phantom.cli.configuration import refuse_overwriting, table_settings
+    from causal_phantom.cli.plan import show_plan
+
+    settings = table_settings(config, table, roles, overrides)
+    refuse_overwriting(out, table, config)
+    show_plan(settings, out)
+
+
+@main.command()
+@_table_options
 @click.option("--out", required=True, type=_PATH, metavar="DIR", help="Gets release/ and private/.")
-@click.option("--baseline", metavar="COL", help="The outcome's value before treatment.")
-@click.option("--id", "key", metavar="COL", help="The patient's id.")
-@click.option(
-    "--drop", multiple=True, metavar="COL,COL", help="Columns to leave out, such as those measured after treatment."
-)
-@_seed
-@_overrides
+@click.option("--seed", type=click.IntRange(0), help="For a repeatable result. Keep it secret.")
 def synthesize(
-    table: Path,
-    treatment: str,
-    control: str,
-    outcome: str,
-    out: Path,
-    baseline: str | None,
-    key: str | None,
-    drop: tuple[str, ...],
-    seed: int | None,
-    overrides: tuple[str, ...],
+    table: Path, config: Path | None, overrides: tuple[str, ...], out: Path, seed: int | None, **roles: object
 ) -> None:
     """Turn TABLE, one row per patient, into a release."""
-    if not table.is_file():
-        raise InputError(f"The file '{table}' does not exist.")
+    from causal_phantom.cli.configuration import refuse_overwriting, table_settings
+
+    settings = table_settings(config, table, roles, [f"seed={seed}"] * (seed is not None) + list(overrides))
+    if table.resolve().parent == (out / "private").resolve():
+        refuse_overwriting(table, table)  # the run writes cohort.parquet and its like there
     from causal_phantom.kedro_ext.session import run_pipeline
 
-    roles = {
-        "treatment": treatment,
-        "control": control,
-        "outcome": outcome,
-        "baseline": baseline,
-        "id": key,
-        "drop": _names(drop),
-    }
-    run_pipeline(
-        "synthesize", out, {"seed": seed, "source": "table", "table": {"path": str(table), "roles": roles}}, overrides
-    )
+    run_pipeline("synthesize", out, settings)
 
 
 @main.command()
 @click.argument("folder", type=_PATH, metavar="DIR")
+@_config
 @_overrides
-def evaluate(folder: Path, overrides: tuple[str, ...]) -> None:
+def evaluate(folder: Path, config: Path | None, overrides: tuple[str, ...]) -> None:
     """Score the built-in estimators on what synthesize left in DIR."""
-    _build_on(folder, "evaluate", overrides)
+    _build_on(folder, "evaluate", config, overrides)
 
 
 @main.command()
 @click.argument("folder", type=_PATH, metavar="DIR")
+@_config
 @_overrides
-def compare(folder: Path, overrides: tuple[str, ...]) -> None:
+def compare(folder: Path, config: Path | None, overrides: tuple[str, ...]) -> None:
     """Rank generators on the cohort that synthesize left in DIR. --set compare.preset=quick takes minutes."""
-    _build_on(folder, "contest,ranking", overrides)
+    _build_on(folder, "contest,ranking", config, overrides)
 
 
-def _build_on(folder: Path, pipelines: str, overrides: tuple[str, ...]) -> None:
+def _build_on(folder: Path, pipelines: str, config: Path | None, overrides: tuple[str, ...]) -> None:
     if not (folder / "private").is_dir():
         raise InputError(f"'{folder}' has no private/ folder. Give the folder that was --out for phantom synthesize.")
+    from causal_phantom.cli.configuration import read_config, with_overrides
     from causal_phantom.kedro_ext.session import run_pipeline
 
-    run_pipeline(pipelines, folder, {}, overrides)
+    run_pipeline(pipelines, folder, with_overrides(read_config(config), overrides))
 
 
 @main.command()
@@ -127,11 +142,14 @@ def score(release: Path, estimates: Path, out: Path | None) -> None:
 
     The columns are arm and estimate, and optionally lower, upper, estimand, scenario, replicate and patient_id.
     """
+    from causal_phantom.cli.configuration import refuse_overwriting
     from causal_phantom.core.spreadsheets import write_csv
     from causal_phantom.release.loader import load_release
     from causal_phantom.scoring.scores import as_text
 
-    scores = load_release(release).score(estimates)
+    loaded = load_release(release)
+    refuse_overwriting(out, estimates, loaded.folder)
+    scores = loaded.score(estimates)
     click.echo(as_text(scores))
     if out:
         write_csv(scores, out)
@@ -163,9 +181,10 @@ def audit(
     """Audit a SYNTHETIC table from any tool, made from TRAIN. HOLDOUT is other people from the same source."""
     from causal_phantom.audit.run import run_audit
     from causal_phantom.audit.settings import AuditSettings
-    from causal_phantom.kedro_ext.session import with_overrides
+    from causal_phantom.cli.configuration import refuse_overwriting, with_overrides
     from causal_phantom.sources.files import read_alike
 
+    refuse_overwriting(report, train, holdout, synthetic)
     given = with_overrides({"audit": {}}, overrides)
     if unknown := set(given) - {"audit"}:
         raise InputError(f"Unknown setting '{unknown.pop()}': phantom audit takes only the keys under audit.")

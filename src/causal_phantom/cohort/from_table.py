@@ -1,23 +1,32 @@
 """A cohort from a user's table, one row per patient."""
 
-from collections.abc import Collection
+import logging
+from collections.abc import Collection, Mapping
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from causal_phantom.core.conditions import holds
 from causal_phantom.core.errors import InputError
+from causal_phantom.core.limits import MOST_NUMBERED_ARMS
 from causal_phantom.core.roles import Roles, find_column
 from causal_phantom.core.study import OPTED_OUT, Step, Study, arm_label, arm_labels
 from causal_phantom.sources.settings import TableSettings
 
+logger = logging.getLogger(__name__)
+
 
 def cohort_from_table(
-    table: pd.DataFrame, settings: TableSettings, opted_out: Collection[object] = ()
+    table: pd.DataFrame,
+    settings: TableSettings,
+    opted_out: Collection[object] = (),
+    missing: Mapping[str, list[float]] | None = None,
 ) -> tuple[pd.DataFrame, Study]:
     assert settings.roles is not None
     table = table.set_axis(pd.RangeIndex(1, len(table) + 1))
-    roles = resolve_roles(settings.roles, table)
+    table = _without_codes(table, missing or {})
+    roles = resolve_roles(settings.roles, table, settings.treatment_cuts)
     study = Study(roles=roles, origin="A table with one row per patient")
     study.attrition.append(Step("Rows in the source", 0, len(table)))
     if opted_out:
@@ -42,6 +51,8 @@ def cohort_from_table(
     study.criteria = list(criteria.values())
 
     table = keep(table, table[roles.treatment].notna(), "Treatment recorded")
+    if settings.treatment_cuts:
+        table = table.assign(**{roles.treatment: _in_bands(table[roles.treatment], settings.treatment_cuts)})
     if settings.top_arms:
         arms = arm_labels(table[roles.treatment])
         top = arms[arms != roles.control].value_counts().sort_index().nlargest(settings.top_arms).index
@@ -54,15 +65,42 @@ def cohort_from_table(
     return table, study
 
 
-def resolve_roles(roles: Roles, table: pd.DataFrame) -> Roles:
+def _without_codes(table: pd.DataFrame, missing: Mapping[str, list[float]]) -> pd.DataFrame:
+    """The numbers that the user has declared to be missing values become gaps."""
+    for given, codes in missing.items():
+        name = find_column(given, table.columns)
+        coded = pd.to_numeric(table[name], errors="coerce").isin(codes)
+        if coded.any():
+            logger.info("  %s: %s values read as missing, as declared", name, f"{coded.sum():,}")
+            column = table[name].convert_dtypes() if table[name].dtype.kind in "iu" else table[name]
+            table = table.assign(**{name: column.mask(coded)})
+    return table
+
+
+def _band_names(cuts: list[float]) -> list[str]:
+    ends = [arm_label(cut) for cut in cuts]
+    return [f"under {ends[0]}", *(f"{low} to under {high}" for low, high in pairwise(ends)), f"{ends[-1]} and over"]
+
+
+def _in_bands(doses: pd.Series, cuts: list[float]) -> pd.Series:
+    if not pd.api.types.is_numeric_dtype(doses):
+        raise InputError(f"table.treatment_cuts needs a treatment that holds numbers, and '{doses.name}' does not.")
+    return pd.cut(doses.astype(float), [-np.inf, *cuts, np.inf], right=False, labels=_band_names(cuts)).astype("str")
+
+
+def resolve_roles(roles: Roles, table: pd.DataFrame, cuts: list[float]) -> Roles:
     """The roles in the table's own spelling of each column and of the control."""
     resolved = roles.renamed({name: find_column(name, table.columns) for name in roles.named_columns()})
-    levels = arm_labels(table[resolved.treatment]).dropna().unique()
-    number = pd.to_numeric(roles.control, errors="coerce")
+    treatment, number = table[resolved.treatment], pd.to_numeric(roles.control, errors="coerce")
+    levels = _band_names(cuts) if cuts else list(arm_labels(treatment).dropna().unique())
+    if cuts and pd.notna(number):  # any value in the control's band will do
+        return resolved.model_copy(update={"control": levels[int(np.searchsorted(cuts, number, "right"))]})
     spellings = {roles.control.strip().casefold(), *([] if pd.isna(number) else [arm_label(float(number))])}
     matches = (
         [roles.control] if roles.control in levels else [level for level in levels if level.casefold() in spellings]
     )
+    if not matches and not cuts and treatment.dtype.kind in "iuf" and len(levels) > MOST_NUMBERED_ARMS:
+        matches = [roles.control]  # the column plan will offer cut points
     if not matches:
         raise InputError(f"Nobody has the control level '{roles.control}' in column '{resolved.treatment}'.")
     return Roles.parse(resolved.model_dump() | {"control": matches[0]}, "table.roles")

@@ -41,25 +41,7 @@ def split_cohort(
     study.columns = list(cohort.columns)
     study.arms = list(large)
     cohort = study.leave_out(cohort, ~arms.isin(large).to_numpy(), f"In an arm with at least {fewest} training rows")
-    _refuse_giveaways(cohort, study)
+    if not roles.covariates(cohort.columns):
+        raise InputError("No covariate is left: the table needs a column besides its treatment and outcome.")
     held = held[cohort.index]
     return cohort[~held].reset_index(drop=True), cohort[held].reset_index(drop=True), study
-
-
-def _refuse_giveaways(cohort: pd.DataFrame, study: Study) -> None:
-    """A covariate that tells treated from untreated leaves no effect to be learned, only an arbitrary one."""
-    treated = pd.Series(study.arm_codes(cohort) > 0, cohort.index)
-    allowed = 0.02 * min(treated.sum(), (~treated).sum())
-    covariates = study.roles.covariates(cohort.columns)
-    if not covariates:
-        raise InputError("No covariate is left: the table needs a column besides its treatment and outcome.")
-    for name in covariates:
-        column = cohort[name]
-        if pd.api.types.is_numeric_dtype(column) and column.nunique() > 2:
-            column = (column == column.min()).where(column.notna())
-        groups = treated.groupby(column, dropna=False, observed=True).agg(["sum", "size"])
-        if np.minimum(groups["sum"], groups["size"] - groups["sum"]).sum() <= allowed:
-            raise InputError(
-                f"Column '{name}' gives away who was treated, so it cannot be a covariate. "
-                "Drop it (--drop), or list it under table.roles.post_treatment."
-            )

@@ -15,6 +15,7 @@ Meaning = Literal[
     "birth_year",
     "date",
     "date_flag",  # what is left of a date: whether it was a weekend or a night
+    "time_span",  # or how long it was from the anchor
     "zip",
     "area_statistic",
     "sex",
@@ -32,7 +33,9 @@ class PlannedColumn(BaseModel):
     per_year: float = 1
     """For an age: how many of its units make a year."""
     at_time_zero: bool = False
-    """For an age: whether it is the patient's own at time zero, and not, say, that at some diagnosis."""
+    """For an age: whether it is the patient's own then, and not that at some diagnosis. For a date: the anchor."""
+    after_time_zero: bool = False
+    """For a date: whether anyone's is later than their anchor."""
 
 
 class Choice(BaseModel):

@@ -6,6 +6,8 @@ MOST_COLUMNS = 2000
 MOST_LEVELS = 8000
 """Of all categorical columns together."""
 MOST_ARMS = 100
+MOST_NUMBERED_ARMS = 12
+"""A treatment with more numbers than this is taken for a measurement, unless the user says otherwise."""
 MOST_RELEASED_ROWS = 5_000_000
 
 

@@ -43,6 +43,8 @@ class Decision(BaseModel):
     """The groups touched most, with the share of each that was touched."""
     columns: dict[str, str]
     unnamed: list[str]
+    values: dict[str, int] = {}
+    """How many values of each column were replaced."""
 
 
 class Study(BaseModel):

@@ -2,72 +2,74 @@
 
 import pandas as pd
 
-from causal_phantom.core.errors import InputError
-from causal_phantom.core.roles import find_column
-from causal_phantom.deidentify.decision import Change, words
+from causal_phantom.columns.ages import age_band
+from causal_phantom.core.censored import read_censored
+from causal_phantom.core.column_plan import ColumnPlan, PlannedColumn
+from causal_phantom.deidentify.decision import Change
 from causal_phantom.deidentify.settings import DeidentifySettings
 
 OLDEST = 89
-_CURRENT = {
-    "age",
-    "years",
-    "year",
-    "yrs",
-    "in",
-    "at",
-    "patient",
-    "pt",
-    "index",
-    "baseline",
-    "admission",
-    "anchor",
-    "entry",
-}
 
 
-def parse_ages(table: pd.DataFrame) -> pd.DataFrame:
-    """Ages that a database stored as text, as numbers: otherwise the oldest would slip through."""
-    text = [name for name in table if "age" in words(name) and table[name].dtype.kind == "O"]
-    numbers = {name: pd.to_numeric(table[name].astype("str"), errors="coerce") for name in text}
-    return table.assign(**{name: ages for name, ages in numbers.items() if ages.count() == table[name].count()})
+def as_numbers(table: pd.DataFrame, plan: ColumnPlan) -> pd.DataFrame:
+    """Ages that were stored as text. Otherwise the oldest would slip through."""
+    converted = {}
+    for name in plan.meaning("age", "birth_year"):
+        if name in table and table[name].dtype.kind == "O":
+            text = table[name].astype("str")
+            beyond_limit = text.str.match(r">(?!=)").astype(int) - text.str.match(r"<(?!=)").astype(int)
+            converted[name] = pd.to_numeric(read_censored(text) + beyond_limit, downcast="integer")
+    return table.assign(**converted)
 
 
-def ages_in_years(table: pd.DataFrame, settings: DeidentifySettings) -> list[str]:
-    numbers = table.select_dtypes("number")
-    found = [
-        name
-        for name in numbers
-        if "age" in words(name) and not words(name) & {"days", "weeks", "months", "x", "sq", "squared"}
-    ]
-    declared = [find_column(settings.age_column, table.columns)] if settings.age_column else []
-    if declared and declared[0] not in numbers:
-        raise InputError(f"The age column '{declared[0]}' must hold numbers.")
-    return list(dict.fromkeys([*declared, *found]))
-
-
-def current_age(table: pd.DataFrame, settings: DeidentifySettings) -> str | None:
-    """The patient's age at time zero, as opposed to an age at some diagnosis."""
+def age_at_time_zero(plan: ColumnPlan) -> str | None:
+    """The patient's own age, as opposed to an age at some diagnosis. A number is better than a band."""
     return next(
-        (name for name in ages_in_years(table, settings) if settings.age_column or words(name) <= _CURRENT), None
+        (name for name in plan.meaning("age") + plan.meaning("age_band") if plan.columns[name].at_time_zero), None
     )
 
 
-def remove_children(ages: pd.Series, settings: DeidentifySettings) -> Change:
+def in_years(column: pd.Series, planned: PlannedColumn) -> tuple[pd.Series, pd.Series]:
+    """The least and the most that each person's age can be."""
+    if planned.meaning == "age":
+        years = column.astype(float).mask(column.isin(planned.missing_codes)) / planned.per_year
+        return years, years
+    bands = {label: band for label in column.dropna().unique() if (band := age_band(str(label)))}
+    least = column.astype(object).map({label: band[0] for label, band in bands.items()}).astype(float)
+    return least, column.astype(object).map({label: band[1] - 1 for label, band in bands.items()}).astype(float)
+
+
+def remove_children(column: pd.Series, planned: PlannedColumn, settings: DeidentifySettings) -> Change:
+    in_bands = " A band that also holds older people was kept." * (planned.meaning == "age_band")
     return Change(
         name="Children",
-        action=f"People under {settings.youngest} were removed.",
+        action=f"People under {settings.youngest} were removed.{in_bands}",
         cost="Nothing can be learned about children.",
-        touched=(ages < settings.youngest).fillna(False).astype(bool),
+        touched=in_years(column, planned)[1] < settings.youngest,
         removes=True,
     )
 
 
-def limit_old_ages(table: pd.DataFrame, settings: DeidentifySettings) -> tuple[pd.DataFrame, Change]:
-    names = ages_in_years(table, settings)
-    touched = (table[names] >= OLDEST + 1).any(axis=1).astype(bool)
+def limit_old_ages(table: pd.DataFrame, plan: ColumnPlan, settings: DeidentifySettings) -> tuple[pd.DataFrame, Change]:
+    names = [name for name in plan.meaning("age", "age_band") if name in table]
+    old = pd.DataFrame(
+        {name: in_years(table[name], plan.columns[name])[0] >= OLDEST + 1 for name in names}, table.index
+    )
+    touched = old.any(axis=1).astype(bool)
     if settings.over_89 == "remove":
         cost = "The oldest, who are also the frailest, are absent: outcomes look better than they are."
         return table, Change("Ages over 89", "People over 89 were removed.", cost, touched, removes=True)
+    pooled = {name: _pooled(table[name], plan.columns[name], old[name]) for name in names if old[name].any()}
     cost = "Trends with age cannot be followed past 89, and mean ages are slightly too low."
     change = Change("Ages over 89", "Ages over 89 were all set to 90.", cost, touched)
-    return table.assign(**{name: table[name].clip(upper=OLDEST + 1) for name in names}), change
+    change.count_changes(table, pooled)
+    return table.assign(**pooled), change
+
+
+def _pooled(column: pd.Series, planned: PlannedColumn, old: pd.Series) -> pd.Series:
+    if planned.meaning == "age":
+        return column.mask(old, -int(-(OLDEST + 1) * planned.per_year // 1))
+    least, most = in_years(column, planned)
+    # Beside a band of 95 and over, one of 85 to 94 would show who is under 95.
+    top = most >= OLDEST + 1
+    return column.astype("str").mask(top, f"{min(least[top].min(), OLDEST + 1):.0f}+")

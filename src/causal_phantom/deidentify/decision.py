@@ -1,6 +1,5 @@
 """What a decision changed, whom it touched, and which analyses it rules out."""
 
-import re
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -9,11 +8,6 @@ from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.core.study import Decision
 
 _MOST_GROUP_LEVELS = 12
-
-
-def words(name: str) -> set[str]:
-    """The words of a column name: 'PatientID_2' gives patient and id."""
-    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
 
 
 @dataclass
@@ -29,19 +23,21 @@ class Change:
     """Dropped columns whose very name is a rare fact about somebody."""
     removes: bool = False
     """Whether the touched people must leave the data."""
+    values: dict[str, int] = field(default_factory=dict)
+    """How many values of each column were replaced."""
+
+    def count_changes(self, table: pd.DataFrame, changed: dict[str, pd.Series]) -> None:
+        for name, column in changed.items():
+            same = (column == table[name].astype(column.dtype)).fillna(False) | table[name].isna()
+            self.values |= {name: int((~same).sum())} if not same.all() else {}
 
 
-def groups_of(people: pd.DataFrame, treatment: str | None, age: str | None) -> pd.DataFrame:
-    """The groups in which a decision's bias would matter: arms and demographics."""
-    demographic = {"sex", "gender", "race", "ethnicity", "ethnic", "insurance", "insured", "language"}
-    names = [name for name in people if name == treatment or words(name) & demographic]
-    groups = people[[name for name in names if people[name].nunique() <= _MOST_GROUP_LEVELS]]
-    if age:
-        bands = pd.cut(
-            people[age].astype(float), [-1, 39.99, 64.99, 999], labels=["under 40", "40 to 64", "65 and over"]
-        )
-        groups = groups.assign(**{age: bands})
-    return groups
+def groups_of(people: pd.DataFrame, columns: list[str], years: pd.Series | None) -> pd.DataFrame:
+    """The groups in which a decision's bias would matter: arms, demographics and ages."""
+    groups = people[[name for name in dict.fromkeys(columns) if people[name].nunique() <= _MOST_GROUP_LEVELS]]
+    if years is None:
+        return groups
+    return groups.assign(age=pd.cut(years, [-1, 39.99, 64.99, 999], labels=["under 40", "40 to 64", "65 and over"]))
 
 
 def account(change: Change, touched: pd.Series, groups: pd.DataFrame) -> Decision:
@@ -61,4 +57,5 @@ def account(change: Change, touched: pd.Series, groups: pd.DataFrame) -> Decisio
         groups=sorted(shares.items(), key=lambda item: -item[1])[:3],
         columns=change.columns,
         unnamed=change.unnamed,
+        values=change.values,
     )

@@ -5,18 +5,24 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from causal_phantom.columns import names, places
+from causal_phantom.columns.meanings import describe_column
+from causal_phantom.columns.values import Values
+from causal_phantom.core.column_plan import ColumnPlan, PlannedColumn
 from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import find_column
 from causal_phantom.core.study import Decision, arm_labels
 from causal_phantom.deidentify import ages, times
-from causal_phantom.deidentify.decision import Change, account, groups_of, words
-from causal_phantom.deidentify.geography import coarsen_geography, zip_columns
-from causal_phantom.deidentify.identifiers import drop_identifiers, find_identifiers
+from causal_phantom.deidentify.decision import Change, account, groups_of
+from causal_phantom.deidentify.geography import coarsen_geography
+from causal_phantom.deidentify.identifiers import drop_identifiers
 from causal_phantom.deidentify.opt_out import read_opt_outs, remove_opt_outs
 from causal_phantom.deidentify.rare import hide_rare_concepts
 from causal_phantom.deidentify.settings import DeidentifySettings
 
 PATIENTS, AREAS = "patients", "areas"
 Tables = dict[str, pd.DataFrame]
+_AGE = PlannedColumn(type="number", meaning="age", at_time_zero=True)
 
 
 def deidentify_events(
@@ -44,9 +50,7 @@ class _Deidentification:
         self.tables: Tables = {}
         for name, table in source.items():
             if self.key in table:
-                self.tables[name] = ages.parse_ages(times.parse_dates(table)).assign(
-                    **{self.key: arm_labels(table[self.key])}
-                )
+                self.tables[name] = table.assign(**{self.key: arm_labels(table[self.key])})
             elif name != AREAS:
                 raise InputError(f"The event table '{name}' has no column '{self.key}' (deidentify.patient_key).")
         patients = self.tables[PATIENTS].drop_duplicates()
@@ -62,7 +66,28 @@ class _Deidentification:
             if not table[self.key].isin(patients[self.key]).all():
                 row = int((~table[self.key].isin(patients[self.key])).argmax()) + 1
                 raise InputError(f"Row {row} of '{name}' belongs to nobody in '{PATIENTS}'.")
+        self.plans = {name: self._plan(name, table) for name, table in self.tables.items()}
+        for name, plan in self.plans.items():
+            self.tables[name] = ages.as_numbers(times.as_dates(self.tables[name], plan), plan)
         self.decisions: list[Decision] = []
+
+    def _plan(self, name: str, table: pd.DataFrame) -> ColumnPlan:
+        """Nothing is trained on these tables, so a column in doubt simply gets its safe reading."""
+        settings, plan = self.settings, ColumnPlan()
+        kept = {"code", *(column.lower().removeprefix(f"{name}.") for column in settings.keep)}
+        for column in table.columns.drop(self.key):
+            # An identifier repeats on each of a person's rows, which would hide that it is unique to them.
+            held = table[[self.key, column]].drop_duplicates()[column]
+            plan.columns[column] = describe_column(held, Values.of(held), column in kept)[0]
+        if (zip_column := (settings.zip_column or "").lower()) in table:
+            plan.columns[zip_column] = PlannedColumn(type="category", meaning="zip")
+        if name == PATIENTS and settings.age_column:
+            plan.columns[find_column(settings.age_column, table.columns)] = _AGE
+        numbers = [column for column in plan.meaning("clinical") if table[column].dtype.kind in "iuf"]
+        statistics = [found for key in plan.meaning("zip") for found in places.area_statistics(table, key, numbers)]
+        statistics += [find_column(column, table.columns) for column in settings.area_columns if name == PATIENTS]
+        plan.columns |= dict.fromkeys(statistics, PlannedColumn(type="number", meaning="area_statistic"))
+        return plan
 
     def decide(self, changes: dict[str, Change]) -> None:
         """Count one decision's people across tables, and remove them from all if it says so."""
@@ -74,10 +99,15 @@ class _Deidentification:
             columns={
                 f"{name}.{column}": why for name, change in changes.items() for column, why in change.columns.items()
             },
+            values={
+                f"{name}.{column}": count for name, change in changes.items() for column, count in change.values.items()
+            },
             unnamed=[f"{name}.{column}" for name, change in changes.items() for column in change.unnamed],
         )
-        age = "age" if "age" in patients.select_dtypes("number") else None
-        self.decisions.append(account(merged, touched, groups_of(patients, None, age)))
+        years = patients["age"].astype(float) if "age" in patients.select_dtypes("number") else None
+        demographics = self.plans[PATIENTS].meaning("sex", "demographic")
+        groups = groups_of(patients, [column for column in demographics if column in patients], years)
+        self.decisions.append(account(merged, touched, groups))
         if merged.removes:
             self.tables = {name: table[~table[self.key].isin(hit)] for name, table in self.tables.items()}
         if self.tables[PATIENTS].empty:
@@ -87,9 +117,9 @@ class _Deidentification:
         """Every date but those of birth, by person."""
         columns = [
             table.set_index(self.key)[column].dropna()
-            for table in self.tables.values()
+            for name, table in self.tables.items()
             for column in times.date_columns(table)
-            if column not in times.birth_columns(table)
+            if column not in self.plans[name].meaning("birth_date")
         ]
         return pd.concat(columns) if columns else pd.Series(dtype="datetime64[us]")
 
@@ -106,8 +136,8 @@ class _Deidentification:
         return anchors
 
     def limit_ages(self, anchors: pd.Series) -> None:
-        patients, settings = self.tables[PATIENTS], self.settings
-        if born := next(iter(times.birth_columns(patients)), None):
+        patients, plan, settings = self.tables[PATIENTS], self.plans[PATIENTS], self.settings
+        if born := next(iter(plan.meaning("birth_date")), None):
             first, last = (
                 dates.reindex(patients[self.key]).set_axis(patients.index)
                 for dates in (anchors, self._dates().groupby(level=0).max())
@@ -118,25 +148,24 @@ class _Deidentification:
                 (times.years_between(patients[born], last) > ages.OLDEST) & (age >= settings.youngest), ages.OLDEST + 1
             )
             self.tables[PATIENTS] = patients = patients.assign(age=age.astype("Int64"))
-            settings = settings.model_copy(update={"age_column": "age"})
+            plan.columns = {"age": _AGE} | {column: its for column, its in plan.columns.items() if column != "age"}
         for name, table in self.tables.items():
-            self.tables[name] = table.drop(columns=times.birth_columns(table))
-        if column := ages.current_age(self.tables[PATIENTS], settings):
-            self.decide({PATIENTS: ages.remove_children(patients[column], settings)})
+            self.tables[name] = table.drop(columns=self.plans[name].meaning("birth_date", "birth_year"))
+        if column := ages.age_at_time_zero(plan):
+            self.decide({PATIENTS: ages.remove_children(patients[column], plan.columns[column], settings)})
         changes = {}
         for name, table in self.tables.items():
-            own = settings if name == PATIENTS else settings.model_copy(update={"age_column": None})
-            self.tables[name], changes[name] = ages.limit_old_ages(table, own)
+            self.tables[name], changes[name] = ages.limit_old_ages(table, self.plans[name], settings)
         self.decide(changes)
 
     def links(self) -> list[str]:
         """The patient's key, and other ids that join tables, such as an encounter's."""
-        names = pd.Series([column for table in self.tables.values() for column in table.columns])
-        shared = names[names.duplicated()].unique()
+        columns = pd.Series([column for table in self.tables.values() for column in table.columns])
+        shared = columns[columns.duplicated()].unique()
         owned = [
             column
             for column in shared
-            if words(column) & {"id", "encounter"}
+            if names.mentions(column, {"id", "encounter"})
             and all(
                 table.groupby(column)[self.key].nunique().max() <= 1
                 for table in self.tables.values()
@@ -146,19 +175,15 @@ class _Deidentification:
         return list(dict.fromkeys([self.key, *owned]))
 
     def drop_identifiers_and_places(self, links: list[str]) -> None:
-        dropped, places, kept = {}, {}, {name.lower() for name in self.settings.keep}
-        for name, table in self.tables.items():
-            settings = self.settings if name == PATIENTS else self.settings.model_copy(update={"area_columns": []})
-            spared = {*links, *kept, *zip_columns(table, settings), *times.date_columns(table), *settings.area_columns}
-            spared |= {column for column in table if column == "code" or f"{name}.{column}" in kept}
-            # An identifier repeats on each of a person's rows, which would hide that it is unique to them.
-            found: dict[str, str] = {}
-            for column in table.columns.difference(list(spared), sort=False):
-                found |= find_identifiers(table[[self.key, column]].drop_duplicates()[[column]], ())
-            table, dropped[name] = drop_identifiers(table, found)
-            self.tables[name], places[name] = coarsen_geography(table, settings, set(links))
+        dropped, coarsened = {}, {}
+        for name, plan in self.plans.items():
+            found = {
+                column: plan.columns[column].evidence for column in plan.meaning("identifier") if column not in links
+            }
+            table, dropped[name] = drop_identifiers(self.tables[name], found)
+            self.tables[name], coarsened[name] = coarsen_geography(table, plan, self.settings)
         self.decide(dropped)
-        self.decide(places)
+        self.decide(coarsened)
 
     def hide_times(self, anchors: pd.Series, secret: np.random.Generator) -> None:
         ids, dates, changes = self.tables[PATIENTS][self.key], self._dates(), {}
@@ -181,7 +206,7 @@ class _Deidentification:
             for name, table in self.tables.items():
                 flags = {column for column in table if column.endswith(("_weekend", "_night", "_minutes"))}
                 self.tables[name], changes[name] = hide_rare_concepts(
-                    table, table[self.key], self.settings, {*links, *flags}
+                    table, table[self.key], self.plans[name], self.settings, {*links, *flags}
                 )
             self.decide(changes)
             if self.settings.rare == "code" or not self.decisions[-1].people:

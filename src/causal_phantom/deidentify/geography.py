@@ -3,30 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from causal_phantom.core.roles import find_column
-from causal_phantom.core.small_cells import MIN_PEOPLE
-from causal_phantom.deidentify.decision import Change, words
+from causal_phantom.core.column_plan import ColumnPlan
+from causal_phantom.deidentify.decision import Change
 from causal_phantom.deidentify.settings import DeidentifySettings
 
-_ZIP_WORDS = {"zip", "zipcode", "zcta", "postal", "postalcode"}
-_STATISTIC_WORDS = set("income population pop median mean avg share pct percent rate density index value count".split())
 _WITHHELD = "000"
-
-
-def _are_codes(column: pd.Series) -> bool:
-    if not pd.api.types.is_numeric_dtype(column):
-        return True
-    return bool((column.dropna() % 1 == 0).all() and column.max() > 100)
-
-
-def zip_columns(table: pd.DataFrame, settings: DeidentifySettings) -> list[str]:
-    named = [
-        name
-        for name in table
-        if words(name) & _ZIP_WORDS and not words(name) & _STATISTIC_WORDS and _are_codes(table[name])
-    ]
-    declared = [name for name in table if settings.zip_column and name.casefold() == settings.zip_column.casefold()]
-    return list(dict.fromkeys([*declared, *named]))
 
 
 def first_three(zips: pd.Series, restricted: list[str]) -> pd.Series:
@@ -44,19 +25,6 @@ def first_three(zips: pd.Series, restricted: list[str]) -> pd.Series:
     return prefix.mask(prefix.isin([code.zfill(3) for code in restricted]), _WITHHELD).where(zips.notna())
 
 
-def _area_statistics(table: pd.DataFrame, key: str, spared: set[str]) -> list[str]:
-    """Numeric columns with one value for each ZIP code, where enough people share codes to show it."""
-    known = table[table[key].notna()]
-    shared = known[known[key].duplicated(keep=False)]
-    if len(shared) - shared[key].nunique() < MIN_PEOPLE:
-        return []
-    numbers = shared.select_dtypes("number").columns.difference([key, *spared], sort=False)
-    constant = shared.groupby(key, observed=True)[list(numbers)].nunique().max() <= 1
-    return [
-        name for name in numbers if constant[name] and shared[name].nunique() > 2 and shared[name].notna().mean() > 0.5
-    ]
-
-
 def _pools(areas: pd.DataFrame, regions: pd.Series, fewest: int) -> pd.Series:
     """A pool for each area: at least `fewest` similar ones, from its own three-digit region if possible."""
     ranks = (areas.rank(pct=True) - 0.5).fillna(0).to_numpy()
@@ -70,18 +38,15 @@ def _pools(areas: pd.DataFrame, regions: pd.Series, fewest: int) -> pd.Series:
 
 
 def coarsen_geography(
-    table: pd.DataFrame, settings: DeidentifySettings, spared: set[str]
+    table: pd.DataFrame, plan: ColumnPlan, settings: DeidentifySettings
 ) -> tuple[pd.DataFrame, Change]:
-    zips = [name for name in zip_columns(table, settings) if name not in spared]
-    declared = [find_column(name, table.columns) for name in settings.area_columns]
+    zips, statistics = plan.meaning("zip"), plan.meaning("area_statistic")
     coarse = {name: first_three(table[name], settings.restricted_zips) for name in zips}
     outcomes = dict.fromkeys(zips, "cut to three digits")
-    for key in zips or [""]:  # without a ZIP column, the statistics themselves tell the areas apart
-        found = _area_statistics(table, key, spared) if key else []
-        statistics = [name for name in dict.fromkeys([*declared, *found]) if name not in coarse]
+    for key in zips[:1] or [""]:  # without a ZIP column, the statistics themselves tell the areas apart
         if not statistics:
             continue
-        area = table.groupby([key] if key else statistics, dropna=False, observed=True).ngroup()
+        area = table.groupby([key, *statistics] if key else statistics, dropna=False, observed=True).ngroup()
         areas = table[statistics].astype(float).groupby(area).mean()
         regions = coarse[key].groupby(area).first().fillna("") if key else pd.Series("", areas.index)
         by_pool = areas.groupby(_pools(areas, regions, settings.fewest_zips))

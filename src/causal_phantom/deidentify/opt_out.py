@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from causal_phantom.columns import names
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import find_column
 from causal_phantom.core.study import Decision
@@ -24,7 +25,8 @@ def find_opt_outs(
     people = read_people()
     ids = people[find_column(key, people.columns)]
     change = remove_opt_outs(ids, listed)
-    return ids[change.touched].tolist(), [account(change, change.touched, groups_of(people, None, None))]
+    demographics = [name for name in people if names.mentions(name, names.SEX | names.DEMOGRAPHIC)]
+    return ids[change.touched].tolist(), [account(change, change.touched, groups_of(people, demographics, None))]
 
 
 def read_opt_outs(path: str | None) -> set[str]:

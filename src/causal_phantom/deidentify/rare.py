@@ -2,28 +2,25 @@
 
 import pandas as pd
 
+from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.small_cells import OTHER
-from causal_phantom.deidentify.decision import Change, words
+from causal_phantom.deidentify.decision import Change
 from causal_phantom.deidentify.settings import DeidentifySettings
 
-_CODE_WORDS = {"code", "concept", "icd", "snomed", "itemid", "loinc", "ndc", "cpt", "rxnorm", "id"}
 _NO = {"0", "0.0", "no", "n", "false"}
 
 
 def hide_rare_concepts(
-    table: pd.DataFrame, people: pd.Series, settings: DeidentifySettings, spared: set[str]
+    table: pd.DataFrame, people: pd.Series, plan: ColumnPlan, settings: DeidentifySettings, spared: set[str]
 ) -> tuple[pd.DataFrame, Change]:
     """`people` says whose each row is."""
     touched = pd.Series(False, table.index)
     pooled, flags = {}, []
     for name in table.columns.difference(list(spared), sort=False):
-        column, kind = table[name], ColumnType.of(table[name]).kind
-        text, levels = kind == "text", column.nunique()
-        coded = (
-            kind in ("integer", "number") and bool(words(name) & _CODE_WORDS) and bool((column.dropna() % 1 == 0).all())
-        )
-        if not (text or coded or (levels <= 2 and kind in ("integer", "number", "boolean"))):
+        column, planned = table[name], plan.get(name)
+        text, levels = ColumnType.of(column).kind == "text", column.nunique()
+        if not (planned.type == "category" if planned else text) and (levels > 2 or column.dtype.kind in "mM"):
             continue
         rare = people.groupby(column, observed=True).transform("nunique").lt(settings.fewest_people) & column.notna()
         if not rare.any():
@@ -33,9 +30,7 @@ def hide_rare_concepts(
         if levels <= 2 and rest <= _NO:
             flags.append(name)  # a flag for a rare diagnosis names that diagnosis
         else:
-            pooled[name] = (
-                column.astype("str").mask(rare, OTHER) if text else column.astype("Float64").mask(rare).astype(float)
-            )
+            pooled[name] = column.astype("str").mask(rare, OTHER) if text else _with_gaps(column, rare)
     fewest = settings.fewest_people
     if settings.rare == "patient":
         action = f"People with a code or category that fewer than {fewest} people have were removed."
@@ -46,4 +41,14 @@ def hide_rare_concepts(
     )
     cost = "Rare diseases and small minorities cannot be studied, and their confounding cannot be adjusted for."
     change = Change("Rare concepts", action, cost, touched, dict.fromkeys(pooled, "rare values pooled"), flags)
+    change.count_changes(table, pooled)
     return table.assign(**pooled).drop(columns=flags), change
+
+
+def _with_gaps(codes: pd.Series, rare: pd.Series) -> pd.Series:
+    """Whole numbers stay whole, since a float would change a long code."""
+    return (
+        codes.convert_dtypes().mask(rare)
+        if codes.dtype.kind in "iu"
+        else codes.astype("Float64").mask(rare).astype(float)
+    )

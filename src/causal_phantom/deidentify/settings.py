@@ -1,5 +1,6 @@
 """The choices that a privacy officer can make."""
 
+from datetime import date
 from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -17,6 +18,8 @@ class DeidentifySettings(Settings):
     keep: list[str] = []
     """Columns that are no identifiers, whatever they look like."""
     age_column: str | None = None
+    age_on: date | None = None
+    """The day on which ages are worked out from births, in a table without dates."""
     youngest: NonNegativeInt = 18
     over_89: Literal["pool", "remove"] = "pool"
     times: Literal["relative", "remove", "shift", "shift_and_truncate"] = "relative"
@@ -24,6 +27,8 @@ class DeidentifySettings(Settings):
     most_shift_days: PositiveInt = 366
     rare: Literal["code", "patient"] = "code"
     fewest_people: int = Field(MIN_PEOPLE, ge=MIN_PEOPLE)
+    most_removed: float = Field(0.5, ge=0, le=1)
+    """The share of the cohort that may be removed without a question."""
     zip_column: str | None = None
     restricted_zips: list[str] = _SPARSE.split()
     area_columns: list[str] = []

@@ -2,12 +2,14 @@
 
 import pandas as pd
 
-from causal_phantom.core.column_types import ColumnType
+from causal_phantom.columns.dates import read_dates
+from causal_phantom.columns.values import Values
+from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.errors import InputError
-from causal_phantom.deidentify.decision import Change, words
+from causal_phantom.deidentify.decision import Change
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.sources.cells import typed_column
 
+FLAGS = ("_weekend", "_night")
 _DAY_HOURS = (7, 18)
 _DAY = pd.Timedelta(days=1)
 _ACTIONS = {
@@ -31,36 +33,13 @@ _ACTIONS = {
 }
 
 
-def parse_dates(table: pd.DataFrame) -> pd.DataFrame:
-    """Every column of dates as local clock time, also those stored as text or as numbers like 20200131."""
-    parsed = {}
-    for name, column in table.items():
-        kind, known = ColumnType.of(column).kind, column.dropna()
-        if known.empty:
-            continue
-        if kind in ("date", "timestamp"):
-            parsed[name] = pd.to_datetime(column).dt.tz_localize(None)
-        elif kind in ("integer", "number") and known.between(19000101, 22001231).all() and (known % 1 == 0).all():
-            dates = pd.to_datetime(column.astype("Int64").astype("str"), format="%Y%m%d", errors="coerce")
-            if dates.count() == len(known):
-                parsed[name] = dates
-        elif kind == "text" and known.astype("str").head(100).str.contains(r"\d{4}").all():
-            try:
-                typed = typed_column(column.astype("str"))
-            except InputError:  # unreadable dates stay text, and go as identifiers
-                continue
-            if typed.dtype.kind == "M":
-                parsed[name] = typed
-    return table.assign(**parsed)
+def as_dates(table: pd.DataFrame, plan: ColumnPlan) -> pd.DataFrame:
+    dated = plan.meaning("date", "birth_date")
+    return table.assign(**{name: read_dates(table[name], Values.of(table[name])) for name in dated})
 
 
 def date_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table if table[name].dtype.kind == "M"]
-
-
-def birth_columns(table: pd.DataFrame) -> list[str]:
-    born = {"birth", "dob", "birthdate", "birthday", "born", "dateofbirth"}
-    return [name for name in date_columns(table) if words(name) & born]
 
 
 def years_between(born: pd.Series, then: pd.Series) -> pd.Series:

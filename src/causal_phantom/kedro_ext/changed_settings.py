@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from kedro.pipeline import Node, Pipeline
 
 from causal_phantom.core.errors import InputError
+from causal_phantom.core.trees import Key, Tree, differing, leaves, merged, overlaps
 from causal_phantom.kedro_ext.config_loader import packaged
 from causal_phantom.kedro_ext.parameters import Parameters
 from causal_phantom.kedro_ext.run_record import Run
-from causal_phantom.kedro_ext.trees import Key, Tree, differing, leaves, merged, overlaps
 
 # Each stage draws from a stream of its own, so a new seed for the later ones leaves the earlier ones valid.
 _SEED: Key = ("seed",)

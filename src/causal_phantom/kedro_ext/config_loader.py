@@ -12,7 +12,7 @@ from yaml import YAMLError
 
 from causal_phantom.core.errors import InputError, OutdatedProjectError
 from causal_phantom.core.packaged import packaged_conf
-from causal_phantom.kedro_ext.trees import REMOVED, Tree, merged
+from causal_phantom.core.trees import REMOVED, Tree, merged
 
 _OUTDATED_DATASETS = "causal_phantom.pipelines.datasets."
 

@@ -8,6 +8,7 @@ from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.cohort.definitions import Definitions
 from causal_phantom.cohort.settings import CohortSettings
 from causal_phantom.cohort.split import SplitSettings
+from causal_phantom.columns.settings import ColumnSettings
 from causal_phantom.comparison.settings import CompareSettings, UseCases
 from causal_phantom.core.settings import LocalPath, Settings
 from causal_phantom.deidentify.settings import DeidentifySettings
@@ -36,6 +37,7 @@ class Parameters(Settings):
     mappings: SourceMappings
     cohort: CohortSettings = CohortSettings()
     codes: Definitions
+    columns: ColumnSettings = ColumnSettings()
     deidentify: DeidentifySettings = DeidentifySettings()
     split: SplitSettings = SplitSettings()
     generator: GeneratorChoice = GeneratorChoice()

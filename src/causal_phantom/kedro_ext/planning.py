@@ -11,10 +11,10 @@ from kedro.pipeline import Pipeline
 
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.seeds import secret_seed
+from causal_phantom.core.trees import Tree
 from causal_phantom.kedro_ext.changed_settings import settings_in_effect
 from causal_phantom.kedro_ext.parameters import Parameters
 from causal_phantom.kedro_ext.run_record import Run, earlier_runs, finished_runs, new_run_id
-from causal_phantom.kedro_ext.trees import Tree
 from causal_phantom.pipeline_registry import register_pipelines
 from causal_phantom.release.manifest import checksum
 

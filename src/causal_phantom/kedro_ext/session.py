@@ -1,28 +1,12 @@
 """Runs a pipeline outside a Kedro project, with the configuration that ships in the package."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import yaml
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.packaged import packaged_conf
-
-
-def with_overrides(parameters: dict[str, Any], overrides: Iterable[str]) -> dict[str, Any]:
-    merged = OmegaConf.create(_literal(parameters))
-    for override in overrides:
-        try:
-            if "=" not in override:
-                raise ValueError
-            merged.merge_with_dotlist([override])
-        except (ValueError, yaml.YAMLError, OmegaConfBaseException):
-            raise InputError(f"Cannot read --set {override}. Write KEY=VALUE, with the value in YAML.") from None
-    return OmegaConf.to_container(merged)  # type: ignore[return-value]
+from causal_phantom.core.trees import merged
 
 
 def _literal(value: Any) -> Any:
@@ -34,7 +18,7 @@ def _literal(value: Any) -> Any:
     return value.replace("${", r"\${") if isinstance(value, str) else value
 
 
-def run_pipeline(names: str, out: Path, parameters: dict[str, Any], overrides: Iterable[str] = ()) -> None:
+def run_pipeline(names: str, out: Path, parameters: dict[str, Any]) -> None:
     """The catalog lives under out/private. An interrupted run with the same settings and inputs resumes."""
     os.environ["KEDRO_LOGGING_CONFIG"] = str(packaged_conf() / "logging.yml")
     from kedro.framework.project import configure_project
@@ -43,7 +27,7 @@ def run_pipeline(names: str, out: Path, parameters: dict[str, Any], overrides: I
     if out.exists() and not out.is_dir():
         raise InputError(f"'{out}' is a file, not a folder.")
     configure_project("causal_phantom")
-    settings = with_overrides(parameters | {"run": {"out": str(out), "resume": "auto"}}, overrides)
+    settings = _literal(merged({"run": {"out": str(out), "resume": "auto"}}, parameters, keep_markers=True))
     with KedroSession.create(out / "private", False, "base", settings, str(packaged_conf())) as session:
         assert isinstance(session, KedroSession)
         session.run(pipeline_names=names.split(","), only_missing_outputs=True)

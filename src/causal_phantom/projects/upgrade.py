@@ -14,8 +14,8 @@ import yaml
 from omegaconf.errors import OmegaConfBaseException
 
 from causal_phantom.core.errors import InputError
+from causal_phantom.core.trees import Tree, difference, merged
 from causal_phantom.kedro_ext.config_loader import read_yaml
-from causal_phantom.kedro_ext.trees import Tree, difference, merged
 from causal_phantom.projects.init import TEMPLATES
 from causal_phantom.projects.moved_names import with_new_names
 

@@ -1,9 +1,9 @@
 """Settings of the sources."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import available_timezones
 
-from pydantic import Field, PositiveInt, SecretStr, field_validator
+from pydantic import AfterValidator, Field, PositiveInt, SecretStr, field_validator
 
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.settings import LocalPath, Settings
@@ -20,6 +20,8 @@ class TableSettings(Settings):
     """A label for the attrition table, and the SQL condition that a person must meet."""
     exclude: dict[str, str] = {}
     top_arms: PositiveInt | None = None
+    treatment_cuts: Annotated[list[float], AfterValidator(lambda cuts: sorted(set(cuts)))] = []
+    """For a treatment that is a measurement: the values at which one arm ends and the next begins."""
 
 
 class EventSettings(Settings):

@@ -14,13 +14,11 @@ from scipy.special import entr
 from causal_phantom.audit.privacy.matches import count_among, row_keys
 from causal_phantom.audit.tables import Tables
 from causal_phantom.core.roles import find_column
-from causal_phantom.deidentify.decision import words
 from causal_phantom.stats.caching import cached_per_tables
 from causal_phantom.stats.features import FeatureSpace
 from causal_phantom.stats.intervals import TrainVersusHoldout
 from causal_phantom.stats.neighbours import nearest
 
-_DEMOGRAPHIC = {"age", "sex", "gender", "race", "ethnicity", "zip", "marital", "birthplace"}
 _DIAGNOSES = 7
 _LEARNED_SHARE = 0.05
 _CLUSTERS = 4
@@ -39,9 +37,11 @@ def quasi_identifiers(tables: Tables, named: list[str] | None) -> list[str]:
     columns = tables.space.columns
     if named:
         return [find_column(name, columns) for name in named]
-    demographic = [name for name in columns if words(name) & _DEMOGRAPHIC]
+    demographic = [
+        name for name in columns if name in tables.plan.meaning("age", "age_band", "sex", "demographic", "zip")
+    ]
     # Flags that de-identification made from dates are no diagnoses.
-    others = [name for name in columns if name not in demographic and not words(name) & {"weekend", "night"}]
+    others = [name for name in columns if name not in demographic and name not in tables.plan.meaning("date_flag")]
     shares = {name: tables.train[name][:20_000].value_counts(normalize=True) for name in others}
     flags = pd.Series({name: share.min() for name, share in shares.items() if len(share) == 2}, dtype=float)
     return [*demographic, *flags.nlargest(_DIAGNOSES).index] or columns[:3]
@@ -79,7 +79,9 @@ def guess_attributes(tables: Tables, known: list[str]) -> Iterator[Guesses]:
     hidden = [position for position, name in enumerate(columns) if name not in known][::2]
     if not hidden:
         raise ArithmeticError("every column is a quasi-identifier, so none is left to infer")
-    seen = FeatureSpace.fit(tables.train[[name for position, name in enumerate(columns) if position not in hidden]])
+    seen = FeatureSpace.fit(
+        tables.train[[name for position, name in enumerate(columns) if position not in hidden]], tables.plan
+    )
     synthetic, sample = seen.ranks(tables.synthetic), tables.mixed.train[:20_000, hidden]
     # A number counts as right within a tenth of the span from its 1st to its 99th percentile.
     spans = pd.DataFrame(sample).quantile([0.01, 0.99]).diff().iloc[1].fillna(0).to_numpy()
@@ -142,10 +144,16 @@ def _match_classes(tables: Tables, known: tuple[str, ...]) -> _Classes:
 def _class_keys(tables: Tables, known: Sequence[str], rows: np.ndarray) -> list[np.ndarray]:
     """At each coarseness of age, a key that is equal for rows with the same quasi-identifiers."""
     matrix = rows[:, [tables.space.columns.index(name) for name in known]]
-    age = next((at for at, name in enumerate(known) if "age" in words(name) and name in tables.space.scales), None)
+    age = next(
+        (at for at, name in enumerate(known) if name in tables.plan.meaning("age") and name in tables.space.scales),
+        None,
+    )
     if age is None:
         return [row_keys(matrix)]
-    return [row_keys(np.c_[np.delete(matrix, age, 1), band(matrix[:, age])]) for band in _AGE_BANDS]
+    return [
+        row_keys(np.c_[np.delete(matrix, age, 1), band(matrix[:, age] / tables.plan.columns[known[age]].per_year)])
+        for band in _AGE_BANDS
+    ]
 
 
 class _Attributes:

@@ -48,7 +48,7 @@ def yardsticks(tables: Tables, rng: np.random.Generator) -> dict[str, Estimate]:
     """The paper's epsilon for uniform random rows and for SMOTE, each as many as the real rows used."""
     real, weights = tables.train[:_YARDSTICK_ROWS], _weights(tables)
     points = tables.space.unit(real) * weights
-    smote = Smote(int(rng.integers(2**63))).fit(real).sample(len(real))
+    smote = Smote(int(rng.integers(2**63))).fit(real, plan=tables.plan).sample(len(real))
     made = {"random": rng.random(points.shape, np.float32), "smote": tables.space.unit(smote)}
     radii = _gap(points, points, within=True)
     return {name: Estimate.of_share(_gap(points, rows * weights) < radii) for name, rows in made.items()}

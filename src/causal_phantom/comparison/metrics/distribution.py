@@ -7,7 +7,6 @@ from causal_phantom.audit.fidelity.shapes import standardised
 from causal_phantom.audit.tables import Tables
 from causal_phantom.comparison.inputs import ComparisonInputs
 from causal_phantom.comparison.metrics.base import BuiltInMetric, NotApplicableError
-from causal_phantom.deidentify.decision import words
 from causal_phantom.stats.caching import cached_per_tables
 
 _KEPT_VARIANCE, _CLUSTERS, _CLUSTERED_ROWS = 0.8, 3, 5000
@@ -73,9 +72,7 @@ class KnowledgeViolation(BuiltInMetric):
 
     def __init__(self, inputs: ComparisonInputs) -> None:
         columns, real = inputs.real.space.columns, inputs.real.mixed.train
-        self._sex = next(
-            (at for at, name in enumerate(columns) if words(name) & {"sex", "gender", "male", "female"}), -1
-        )
+        self._sex = next((at for at, name in enumerate(columns) if name in inputs.real.plan.meaning("sex")), -1)
         if self._sex < 0:
             raise NotApplicableError("no column is named sex or gender")
         sexes, self._codes = real[:, self._sex], list[tuple[int, float]]()

@@ -15,6 +15,7 @@ from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.core.study import Study, arm_labels
 from causal_phantom.deidentify.opt_out import find_opt_outs
+from causal_phantom.reports.console import log_people_left_out
 from causal_phantom.runtime.progress import working
 from causal_phantom.sources import snapshot
 from causal_phantom.sources.events.mappings import SourceMapping, SourceMappings
@@ -34,22 +35,26 @@ def build_cohort(
     settings: CohortSettings,
     codes: Definitions,
     opt_out: str | None,
+    missing: dict[str, list[float]],
 ) -> tuple[pd.DataFrame, Study]:
     patient_table = source_tables / f"{snapshot.PATIENT_TABLE}.parquet"
     if patient_table.exists():
-        cohort, study = _from_table(pd.read_parquet(patient_table), table, opt_out)
+        cohort, study = _from_table(pd.read_parquet(patient_table), table, opt_out, missing)
     else:
         mapping, login = mappings.named(events.mapping_name(source)), partial(logins, events.credentials)
         cohort, study = _from_events(source_tables, events, mapping, login, settings, codes, opt_out)
-    logger.info("Cohort: %s of %s people.", f"{len(cohort):,}", f"{study.attrition[0].remaining:,}")
+    logger.info("The source has %s people.", f"{study.attrition[0].remaining:,}")
+    log_people_left_out(study.attrition)
     return cohort, study
 
 
-def _from_table(people: pd.DataFrame, table: TableSettings, opt_out: str | None) -> tuple[pd.DataFrame, Study]:
+def _from_table(
+    people: pd.DataFrame, table: TableSettings, opt_out: str | None, missing: dict[str, list[float]]
+) -> tuple[pd.DataFrame, Study]:
     if table.roles is None:
         raise InputError("A table source needs the setting table.roles.")
     opted_out, decisions = find_opt_outs(opt_out, lambda: people, table.roles.id)
-    cohort, study = cohort_from_table(people, table, opted_out)
+    cohort, study = cohort_from_table(people, table, opted_out, missing)
     study.decisions = decisions
     return cohort, study
 

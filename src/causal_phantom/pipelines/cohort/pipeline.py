@@ -19,6 +19,7 @@ def create_pipeline() -> Pipeline:
                 "settings": "params:cohort",
                 "codes": "params:codes",
                 "opt_out": "params:deidentify.opt_out",
+                "missing": "params:columns.missing",
             },
             outputs=["cohort", "cohort_study"],
             name="build_cohort",

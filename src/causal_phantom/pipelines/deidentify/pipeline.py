@@ -12,6 +12,7 @@ def create_pipeline() -> Pipeline:
             inputs={
                 "cohort": "cohort",
                 "study": "cohort_study",
+                "plan": "column_plan",
                 "settings": "params:deidentify",
                 "secret": "params:deidentify.secret",
             },

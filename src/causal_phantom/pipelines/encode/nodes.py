@@ -9,6 +9,7 @@ from causal_phantom.encoding.encoder import TableEncoder
 
 def fit_encoder(train: pd.DataFrame, study: Study, seed: int) -> TableEncoder:
     roles = study.roles
-    return TableEncoder.fit(
+    rows = train.drop(columns=roles.outcome)
+    encoder = TableEncoder.fit(
         train.drop(columns=roles.outcome), stream(seed, "encoder"), [roles.treatment], plan=study.plan
     )

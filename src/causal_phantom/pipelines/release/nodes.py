@@ -50,7 +50,7 @@ def write_reports(
     from causal_phantom.reports.pages import Evidence
 
     patients, contents = read_tables(candidate).patients, read_contents(replicates)
-    problem = Problem(patients, study.roles, study.arms)
+    problem = Problem(patients, study.roles, study.arms, plan=study.plan)
     evidence = Evidence(
         audit=audit,
         study=study,

@@ -11,14 +11,14 @@ REMOVED = "(removed)"
 """As the value of a project's own key, it takes the packaged entry of that name away."""
 
 
-def merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> Tree:
-    """Overriding one nested key leaves its siblings as they are."""
+def merged(below: Mapping[str, Any], above: Mapping[str, Any], keep_markers: bool = False) -> Tree:
+    """Overriding one nested key leaves its siblings as they are. `keep_markers` leaves REMOVED in place."""
     result = dict(below)
     for name, value in above.items():
-        if value == REMOVED:
+        if value == REMOVED and not keep_markers:
             result.pop(name, None)
         elif isinstance(value, Mapping):
-            result[name] = merged(result[name] if isinstance(result.get(name), Mapping) else {}, value)
+            result[name] = merged(result[name] if isinstance(result.get(name), Mapping) else {}, value, keep_markers)
         else:
             result[name] = value
     return result
