@@ -175,6 +175,18 @@ def test_chains_of_formulas_hold_with_zeros(rng):
     assert min(agree(made[name], expected[name]) for name in encoder.computed) > 0.99
 
 
+def test_a_small_part_is_found_beside_heavy_tails(rng):
+    shapes = {"stays": (9, 1.8, 0.1), "visits": (6, 1.5, 0.8), "fees": (2, 1, 0.7), "transport": (7, 1, 0.03)}
+    parts = pd.DataFrame(
+        {
+            name: rng.lognormal(size, spread, N).round(2) * (rng.random(N) < p)
+            for name, (size, spread, p) in shapes.items()
+        }
+    )
+    made, _ = unlinked(parts.assign(total=parts.sum(axis=1).round(2)), rng)
+    assert agree(made.total, made[list(parts)].sum(axis=1)) == 1
+
+
 def test_subscales_and_their_total_hold_with_a_reversed_item(rng):
     def with_totals(t):
         t = t.assign(body=t.q0 + t.q1 + t.q2 + t.q3, mind=t.q4 + t.q5 + t.q6 + (3 - t.q7))

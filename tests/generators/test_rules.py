@@ -64,6 +64,8 @@ def clinics(rows, offered_share, seed=0):
 
 def test_services_that_a_clinic_does_not_give_stay_rare():
     table = clinics(4000, 0.3)
+    # The people of small clinics are dealt out to large ones, with services that those do not give.
+    table.loc[:299, "clinic"] = [f"small{row // 5}" for row in range(300)]
     made = make_generator("autoregressive", 0, steps=10).fit(table).sample(4000)
     assert (made["clinic"] + made["service"]).isin(table["clinic"] + table["service"]).mean() > 0.98
 

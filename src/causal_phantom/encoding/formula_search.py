@@ -139,13 +139,14 @@ class _Space:
     def estimate(self, name: str, barred: set[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The likely parts of a column, their slopes, and the rows that are not mistyped. No parts if it has none."""
         target, nothing = self.names.index(name), (list[str](), np.zeros(0), np.zeros(0, int))
-        used = self.known[:, target].copy()
+        used = self.known[:, target]
         if used.sum() < _FEWEST_ROWS:
             return nothing
         allowed = ~np.isin(self.names, list(barred))
         allowed &= self.known.sum(0) - self.known[~used].sum(0) >= _LEAST_KNOWN * used.sum()
         parts: list[int] = []
-        for _ in range(2):  # small parts show only once the rows that fit worst are left out
+        # Small parts show only once the tamed rows are left out, and then those that fit worst.
+        for trims in (False, True, True):
             parts = self._select(target, used, allowed, parts)
             rows = np.flatnonzero(self.known[:, [target, *parts]].all(1))
             if not parts or len(rows) < max(_FEWEST_ROWS, 3 * len(parts)):
@@ -154,8 +155,10 @@ class _Space:
             errors = self.table[rows, target] - self.table[:, parts][rows] @ slopes
             errors = np.abs(errors - np.median(errors))
             typical = rows[errors <= 3 * np.quantile(errors, 0.9) + 1e-3 * self.tame[rows, target].std()]
-            used[:] = False
-            used[typical] = True
+            members = [target, *parts]
+            used = (self.tame[:, members] == self.table[:, members]).all(1)
+            if trims:
+                used &= np.isin(np.arange(len(used)), typical)
         needed, slopes = needed_parts(self.table[typical, target], self.table[:, parts][typical])
         return [self.names[parts[part]] for part in needed], slopes, typical
 
@@ -170,7 +173,7 @@ class _Space:
             if not queue:
                 candidates = np.flatnonzero(allowed & (left > 1e-9 * np.diag(self.gram))[:-1])
                 gains = shared[candidates] ** 2 / left[candidates]
-                least = max(0.005, min(12 / count, 0.02)) * left[target]
+                least = max(0.005, min(12 / max(count, 1), 0.02)) * left[target]
                 if left[target] <= 1e-10 * spread or gains.max(initial=0) <= least:
                     break
                 queue.append(int(candidates[gains.argmax()]))

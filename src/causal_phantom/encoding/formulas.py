@@ -49,7 +49,8 @@ class Formula(BaseModel):
 
 
 def with_gaps(values: np.ndarray, missing_codes: list[float]) -> np.ndarray:
-    return np.where(np.isin(values, missing_codes), np.nan, values) if missing_codes else values
+    """A zero stays: whatever it stands for, people add and multiply with it."""
+    return np.where(np.isin(values, missing_codes) & (values != 0), np.nan, values) if missing_codes else values
 
 
 def robust_residuals(y: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -72,10 +73,10 @@ def needed_parts(y: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         design = x[:, kept] / scale[kept]
         # The ridge lets a part that the others add up to show as needless.
         inverse = np.linalg.inv(design.T @ design + 1e-12 * len(y) * np.eye(len(kept)))
-        slopes = np.linalg.lstsq(design, y)[0]
+        slopes, _, rank, _ = np.linalg.lstsq(design, y, rcond=1e-9)
         noise = max((y - design @ slopes).std(), 1e-6 * y.std(), 1e-300)
         significance = np.abs(slopes) / (noise * np.sqrt(np.abs(np.diag(inverse))))
-        if significance.min() >= _LEAST_SIGNIFICANCE:
+        if rank == len(kept) and significance.min() >= _LEAST_SIGNIFICANCE:
             return kept, slopes / scale[kept]
         kept = np.delete(kept, significance.argmin())
     return kept, np.zeros(0)

@@ -22,10 +22,15 @@ Loss = tuple[str, str, np.ndarray]
 """The kind of loss, the column, and for each row whether it is affected."""
 
 
-def level_losses(name: str, values: np.ndarray, levels: list[Level], pooled: bool = False) -> Iterator[Loss]:
+def lacking(values: np.ndarray, levels: list[Level]) -> np.ndarray:
+    """The rows whose value is none of `levels`."""
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     known = set(levels)
-    rare = np.array([as_level(value) not in known for value in distinct], bool)[codes]
+    return np.array([as_level(value) not in known for value in distinct], bool)[codes]
+
+
+def level_losses(name: str, values: np.ndarray, levels: list[Level], pooled: bool = False) -> Iterator[Loss]:
+    rare = lacking(values, levels)
     yield POOLED if pooled else DEALT_OUT, name, rare & ~pd.isna(values)
     yield FILLED, name, rare & pd.isna(values)
 

@@ -16,7 +16,7 @@ from causal_phantom.encoding.layout import VariableLayout
 _LEAST_EXPECTED = (0, 0.5, 1, 2, 4)
 _FEWEST_ABSENT = 3 * MIN_PEOPLE
 _ABSENT_PER_LONER = 10
-_MOST_LONERS = 0.02
+_MOST_LONERS = 0.05
 
 
 class _Table(NamedTuple):

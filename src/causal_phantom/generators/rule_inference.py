@@ -8,6 +8,7 @@ from causal_phantom.core.roles import Roles
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.encoding.layout import Encoded, VariableLayout
+from causal_phantom.encoding.losses import lacking
 from causal_phantom.generators.empty_cells import empty_together
 from causal_phantom.generators.rules import InferredRules, RangeLimit, held_levels, holders
 
@@ -22,9 +23,18 @@ def infer_rules(
     return InferredRules(
         ranges=encoder.derived_ranges,
         orders=_orders(encoder, columns),
-        zeros=_structural_zeros(encoder.layout, data.codes, protected),
+        zeros=_structural_zeros(encoder.layout, _own_codes(encoder, columns, data.codes), protected),
         range_limits=_range_limits(encoder, columns, data.codes, protected),
     )
+
+
+def _own_codes(encoder: TableEncoder, columns: dict[str, np.ndarray], codes: np.ndarray) -> np.ndarray:
+    """Blank where a rare level's holder was dealt a common one at random, which would fill cells that are empty."""
+    codes = codes.copy()
+    for variable, name in enumerate(encoder.variable_order, start=len(encoder.gaps)):
+        if (codec := encoder.categorical.get(name)) and codec.pool is None:
+            codes[lacking(columns[name], codec.levels), variable] = -1
+    return codes
 
 
 def _protected(layout: VariableLayout, roles: Roles | None) -> np.ndarray:
