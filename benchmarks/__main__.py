@@ -7,6 +7,7 @@ from benchmarks import RESULTS
 
 NAMES = [
     "generators",
+    "columns",
     "effects",
     "gate",
     "audit_speed",

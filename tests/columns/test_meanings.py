@@ -137,7 +137,7 @@ def with_code(values, code, count):
         (with_code(with_code(rng.integers(1, 6, N), 7, 12), 9, 6), [7, 9]),
         (with_code(rng.lognormal(7, 1, N).round(), 9999, 30), [9999]),
         (with_code(rng.normal(80, 14, N).round(), 0, 30), [0]),
-        (with_code(rng.poisson(0.8, N) * rng.integers(1, 4, N), -1, 15), [-1]),
+        (with_code(rng.geometric(0.4, N) - 1, -1, 15), [-1]),
         (with_code(rng.lognormal(7, 1, N).round(), 0, 200), []),
         (rng.integers(0, 10, N), []),
         (rng.integers(-1, 2, N), []),

@@ -20,7 +20,7 @@ def find_missing_codes(values: Values) -> list[float]:
     mirrored = Values(values.name, "number", -values.distinct[::-1], values.counts[::-1])
     high = [code for code in _beyond_the_rest(values, customary) if code > 0]
     low = [-code + 0.0 for code in _beyond_the_rest(mirrored, customary[::-1]) if code >= 0]
-    if 0 in low and not _far_from_zero(values.without([*low, *high])):
+    if 0 in low and (values.share(values.distinct == 0) > 0.2 or not _far_from_zero(values.without([*low, *high]))):
         low.remove(0)  # no cost and no dose are quantities
     return sorted({*low, *high, *_heaps(values), *_minus_one_among_counts(values)})
 
@@ -38,7 +38,9 @@ def _beyond_the_rest(values: Values, customary: np.ndarray) -> list[float]:
         density = counts[start - last : start].sum() / (distinct[start - 1] - distinct[start - last] + step)
         gap, span = distinct[start] - distinct[start - 1], distinct[start - 1] - distinct[0]
         crowded = counts[start:].max() > 2 * density * step + (2 if gap > span / 2 else MIN_PEOPLE)
-        after_a_cliff = density * (gap - step) >= 2 * MIN_PEOPLE and gap > 0.25 * span
+        dwindling = min(counts[start - 1] / counts[start - 2], 1)
+        expected_in_gap = density * step * sum(dwindling**k for k in range(1, min(round(gap / step), 100)))
+        after_a_cliff = expected_in_gap >= 2 * MIN_PEOPLE and gap > 0.25 * span
         if gap > 1.5 * step and (crowded or after_a_cliff or gap > 2 * span):
             return distinct[start:].tolist()
     return []

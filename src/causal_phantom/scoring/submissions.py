@@ -1,5 +1,6 @@
 """A researcher's own estimates, checked and turned into effects."""
 
+import logging
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -26,6 +27,10 @@ _HARMLESS = (
     r"|ate|att|riskratio|n|n(?:treated|control|obs)|people|truth|pehe|clipped|failure|seconds"  # a release's own tables
     r"|method|model|estimator|notes?|comments?|remarks?"
 )
+# An interval at another level, another scale, or a misspelt one of our columns.
+_COULD_MATTER = r"ci|conf|interval|bound|lim|lo|up|hi|\d\d|%|level|scale|ratio|target|type|rep|scen|est|min|max|id$"
+
+logger = logging.getLogger(__name__)
 
 
 def as_table(estimates: Any) -> pd.DataFrame:
@@ -75,11 +80,13 @@ def _check_names(written: list[str]) -> None:
     unknown = [
         name for name in written if _known_name(name) not in _COLUMNS and not re.fullmatch(_HARMLESS, _letters(name))
     ]
-    if unknown:
+    if telling := [name for name in unknown if re.search(_COULD_MATTER, name)]:
         raise InputError(
-            f"The estimates have columns that would not be scored: {', '.join(map(repr, unknown))}. Remove them, or "
+            f"The estimates have columns that would not be scored: {', '.join(map(repr, telling))}. Remove them, or "
             f"rename them to one of: {', '.join(_COLUMNS)}."
         )
+    if unknown:
+        logger.warning("These columns of the estimates are not scored: %s.", ", ".join(unknown))
 
 
 def _refuse(rows: pd.Series, fault: str) -> None:

@@ -5,11 +5,13 @@ import pandas as pd
 from causal_phantom.core.seeds import stream
 from causal_phantom.core.study import Study
 from causal_phantom.encoding.encoder import TableEncoder
+from causal_phantom.reports.console import log_values_lost
 
 
 def fit_encoder(train: pd.DataFrame, study: Study, seed: int) -> TableEncoder:
     roles = study.roles
     rows = train.drop(columns=roles.outcome)
-    encoder = TableEncoder.fit(
-        train.drop(columns=roles.outcome), stream(seed, "encoder"), [roles.treatment], plan=study.plan
-    )
+    encoder = TableEncoder.fit(rows, stream(seed, "encoder"), [roles.treatment], plan=study.plan)
+    for loss, counts in encoder.not_reproduced(rows).items():
+        log_values_lost(loss.capitalize(), counts)
+    return encoder
