@@ -186,6 +186,6 @@ def test_credentials_come_from_conf_local_and_reach_no_log_or_file(postgres, tmp
 
     project.configure({"warehouse": postgres.entry}, "credentials")
     output += project.kedro("run", "--pipelines=source,cohort")
-    assert "Cohort: 2 of 4 people" in output
+    assert "left out, 2 remain" in output
     written = b"".join(path.read_bytes() for path in (project.folder / "data").rglob("*") if path.is_file())
     assert not any(secret in output or secret.encode() in written for secret in ("wombat", postgres.entry["password"]))

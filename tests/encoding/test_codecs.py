@@ -12,6 +12,7 @@ from causal_phantom.core.column_types import ColumnType
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.numeric import NumericCodec
+from causal_phantom.encoding.storage import Storage
 
 ROWS = 3000
 NUMBER, CATEGORY = PlannedColumn(type="number"), PlannedColumn(type="category")
@@ -181,3 +182,10 @@ def test_a_week_is_stored_only_where_there_is_one(rng):
     daytime = NumericCodec.fit(times[((hours >= 8) & (hours < 17)) | (np.arange(ROWS) < 8)], kind)
     snapped = daytime.snap(np.r_[times, np.nan])
     assert np.isnan(snapped[-1]) and set(snapped[:-1] % 86_400 // 3600) == set(range(8, 17))
+
+
+def test_a_common_value_that_was_stored_at_another_length_comes_back_as_it_was():
+    short = Storage(bits=13, truncated=True, digits=7, decimals=6)
+    values = short.store(np.random.default_rng(0).normal(7.39, 0.08, 3000).round(2))
+    assert NumericCodec.fit(values).spikes == []
+    assert NumericCodec.fit(np.r_[values, [7.399998] * 150]).spikes == [7.399998]

@@ -71,7 +71,7 @@ def test_two_runs_cannot_write_to_one_folder(table, tmp_path):
 
 
 def test_each_columns_role_and_type_are_shown(first):
-    shown = pd.read_csv(first / "private/columns.csv").set_index("column").apply(" ".join, axis=1)
+    shown = pd.read_csv(first / "private/columns.csv").set_index("column")[["role", "type"]].apply(" ".join, axis=1)
     assert shown[["sex", "before", "drug", "after"]].tolist() == [
         "covariate category",
         "covariate number",

@@ -34,7 +34,7 @@ def describe_column(column: pd.Series, values: Values, kept: bool = False) -> tu
 def _first_finding(stored: Values, readable: Values) -> Finding | None:
     """The tests go from the most particular to the most general."""
     text = readable.stored_as == "text"
-    return (
+    finding = (
         places.zip_finding(stored)
         or age_finding(readable)
         or (personal_text_finding(readable) if text else dates.date_in_numbers(readable))
@@ -42,6 +42,8 @@ def _first_finding(stored: Values, readable: Values) -> Finding | None:
         or key_finding(readable)
         or _demographic_finding(readable)
     )
+    # Text that nearly nobody shares needs no question.
+    return (key_finding(readable) or finding) if text and finding and finding.doubt else finding
 
 
 def _demographic_finding(values: Values) -> Finding | None:

@@ -14,6 +14,7 @@ from causal_phantom.encoding.week import Week
 # Rules of thumb, chosen by trial on the benchmark tables.
 _SPIKE_SHARE = 0.03
 _SPIKE_RATIO = 2
+_MOVED_SHARE = 0.01
 _NEAR = 12
 _ROUNDED_EXCESS = 0.2
 _PRECISE_SHARE = 0.1
@@ -44,7 +45,8 @@ class NumericCodec(BaseModel):
             return cls(marginals=[Marginal.fit_weekly(rest, week)], spikes=spikes)
         # A spike may be off the grid, as an imputed mean is, but a few values alone do not show a grid.
         grid = Grid.of(rest if len(np.unique(rest)) >= MIN_PEOPLE else measured)
-        return cls(marginals=_marginals(rest, grid), spikes=spikes)
+        moved = _moved_by(grid, rest)
+        return cls(marginals=_marginals(rest[~np.isin(rest, moved)], grid), spikes=spikes + moved)
 
     @property
     def states(self) -> int:
@@ -98,6 +100,16 @@ def _marginals(values: np.ndarray, grid: Grid) -> list[Marginal]:
         if (~rounded).sum() < MIN_PEOPLE:
             return [Marginal.fit(values, coarse)]
     return [Marginal.fit(values, grid)]
+
+
+def _moved_by(grid: Grid, values: np.ndarray) -> list[float]:
+    """Common values that were stored in another way than the rest, as a filled-in normal value often is."""
+    if not grid.storage:
+        return []
+    distinct, counts = np.unique(values, return_counts=True)
+    moved = np.abs(grid.snap(distinct) - distinct) > 2 * 10.0**-grid.storage.decimals
+    common = moved & (counts >= max(MIN_PEOPLE, _MOVED_SHARE * len(values)))
+    return distinct[common].tolist() if counts[common].sum() < len(values) / 4 else []
 
 
 def _spikes(values: np.ndarray) -> list[float]:
