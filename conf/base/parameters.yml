@@ -18,6 +18,7 @@ table:
   sheet: null # for a workbook with several
   roles: null # treatment, control, outcome; optionally baseline, id, identifiers, post_treatment, carried, drop
   text_columns: []
+  first_row_per: [] # columns that together tell people apart, to keep only the first row of each person
   include: {} # label: SQL condition
   exclude: {}
   top_arms: null
@@ -55,6 +56,7 @@ columns:
   meanings: {} # name: measurement, category, identifier, age, age_in_months, age_in_weeks, age_in_days, birth_date or zip
   missing: {} # name: the numbers that stand for a missing value, or [] for none
   before_treatment: [] # covariates to adjust for, however well they foretell the arm or the outcome
+  one_row_each: false # true says that each row is a different person, however alike some rows are
 
 deidentify:
   opt_out: null # a file with one id on each line

@@ -16,6 +16,8 @@ from causal_phantom.sources.settings import TableSettings
 
 logger = logging.getLogger(__name__)
 
+TABLE_ORIGIN = "A table with one row per patient"
+
 
 def cohort_from_table(
     table: pd.DataFrame,
@@ -27,10 +29,12 @@ def cohort_from_table(
     table = table.set_axis(pd.RangeIndex(1, len(table) + 1))
     table = _without_codes(table, missing or {})
     roles = resolve_roles(settings.roles, table, settings.treatment_cuts)
-    study = Study(roles=roles, origin="A table with one row per patient")
+    study = Study(roles=roles, origin=TABLE_ORIGIN)
     study.attrition.append(Step("Rows in the source", 0, len(table)))
     if opted_out:
         table = study.leave_out(table, table[roles.id].isin(opted_out).to_numpy(), OPTED_OUT)
+    if settings.first_row_per:
+        table = _first_rows(table, settings.first_row_per, study)
     if roles.id:
         table = _one_row_each(table, roles.id, study)
 
@@ -106,6 +110,16 @@ def resolve_roles(roles: Roles, table: pd.DataFrame, cuts: list[float]) -> Roles
     return Roles.parse(resolved.model_dump() | {"control": matches[0]}, "table.roles")
 
 
+def _first_rows(table: pd.DataFrame, given: list[str], study: Study) -> pd.DataFrame:
+    key = table[list(dict.fromkeys(find_column(name, table.columns) for name in given))]
+    # Rows that say nothing of whose they are could be anyone's second, but are not all one person.
+    if (unknown := key.isna().all(axis=1)).any():
+        table, key = study.leave_out(table, unknown.to_numpy(), "Known whose row it is"), key[~unknown]
+    if table.empty:
+        raise InputError("The columns of table.first_row_per hold no values.")
+    return study.leave_out(table, key.duplicated().to_numpy(), "The first row of each person")
+
+
 def _one_row_each(table: pd.DataFrame, key: str, study: Study) -> pd.DataFrame:
     if table[key].isna().any():
         raise InputError(f"Row {table[key].isna().idxmax()} has no '{key}'.")
@@ -118,6 +132,7 @@ def _one_row_each(table: pd.DataFrame, key: str, study: Study) -> pd.DataFrame:
         column = pair.nunique(dropna=False).idxmax()
         raise InputError(
             f"Rows {pair.index[0]} and {pair.index[1]} are for the same patient ('{key}') but conflict in column "
-            f"'{column}'. The table needs one row per patient."
+            f"'{column}'. The table needs one row per patient. To keep the first of each, set table.first_row_per "
+            f"to [{key}]."
         )
     return table

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from causal_phantom.cohort.from_table import TABLE_ORIGIN
 from causal_phantom.columns import names
 from causal_phantom.columns.finding import declaring
 from causal_phantom.columns.giveaways import find_formula, find_giveaways
+from causal_phantom.columns.repeats import find_repeated_people
 from causal_phantom.columns.sample import Sample
 from causal_phantom.columns.settings import ColumnSettings, PrivacyDeclarations
 from causal_phantom.core.column_plan import Choice, ColumnPlan, Doubt
@@ -47,13 +49,9 @@ def study_doubts(
     if suspects := [name for name in terms if name not in (*confirmed, roles.baseline)]:
         yield _formula(terms, suspects)
 
-    for name in plan.meaning("identifier"):
-        if (
-            name not in (roles.id, *roles.drop)
-            and names.names_a_person(name)
-            and cohort[name].dropna().duplicated().any()
-        ):
-            yield _repeated_key(name)
+    # A cohort from events has one row for each person by construction.
+    if study.origin == TABLE_ORIGIN and not settings.one_row_each:
+        yield from _repeated_people(cohort, study, plan)
 
     has_age = any(plan.columns[name].at_time_zero for name in plan.meaning("age", "age_band", "date"))
     if (born := plan.meaning("birth_date", "birth_year")) and not has_age and not privacy.age_on:
@@ -115,11 +113,21 @@ def _formula(terms: list[str], suspects: list[str]) -> Doubt:
     )
 
 
-def _repeated_key(name: str) -> Doubt:
+def _repeated_people(cohort: pd.DataFrame, study: Study, plan: ColumnPlan) -> Iterator[Doubt]:
     """One person on both sides of the split would hide a leak from the gate. The declared id may be a visit's."""
-    return Doubt(
-        question=f"'{name}' looks like the patient's id, and its values repeat. The table needs one row per patient.",
-        choices=[dropping(name, "If it is something else")],
+    keys = [name for name in plan.meaning("identifier") if name != study.roles.id and names.names_a_person(name)]
+    if columns := [name for name in keys if cohort[name].dropna().duplicated().any()][:1]:
+        evidence = f"'{columns[0]}' looks like the patient's id, and its values repeat."
+    elif columns := find_repeated_people(cohort, plan):
+        evidence = f"Rows that agree in {', '.join(map(repr, columns))} are as alike as visits of one person."
+    else:
+        return
+    yield Doubt(
+        question=f"{evidence} The table needs one row per patient.",
+        choices=[
+            Choice(when="To keep the first row of each person", settings={"table": {"first_row_per": columns}}),
+            Choice(when="If each row is a different person", settings={"columns": {"one_row_each": True}}),
+        ],
     )
 
 

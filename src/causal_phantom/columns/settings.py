@@ -15,6 +15,8 @@ class ColumnSettings(Settings):
     """For a column, the numbers that stand for a missing value. An empty list says that there are none."""
     before_treatment: list[str] = []
     """Covariates that were measured before treatment began, however well they foretell the arm or the outcome."""
+    one_row_each: bool = False
+    """Says that each row is a different person, however alike some rows are."""
 
 
 class PrivacyDeclarations(Protocol):

@@ -16,6 +16,8 @@ class TableSettings(Settings):
     sheet: str | None = None
     roles: Roles | None = None
     text_columns: list[str] = []
+    first_row_per: list[str] = []
+    """Columns that together tell people apart. Only the first row of each person is kept."""
     include: dict[str, str] = {}
     """A label for the attrition table, and the SQL condition that a person must meet."""
     exclude: dict[str, str] = {}
