@@ -4,13 +4,21 @@ Rows that tie on a few telling columns, a key, are either one person or stranger
 more alike in the other columns than rows that just miss the tie. One person is, and each such column is a witness.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from math import prod, sqrt
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from causal_phantom.columns.traits import Trait, joint_hashes, near_misses, one_pair_per_cluster, tied_pairs
+from causal_phantom.columns.traits import (
+    Trait,
+    joint_hashes,
+    near_misses,
+    one_pair_per_cluster,
+    strangers_tied_on,
+    tied_pairs,
+)
 from causal_phantom.core.column_plan import ColumnPlan
 
 _FEWEST_CLUSTERS = 20
@@ -23,8 +31,16 @@ _STRANGERS_PER_ROW = (1, 0.05, 0.002)
 _STANDARD_ERRORS = 4
 _LEAST_LIKENESS = 0.5
 _ENOUGH_WITNESSES = 4
+_ALWAYS = 0.98
+"""Leaves room for errors of entry."""
 
 Key = tuple[Trait, ...]
+
+
+class Suspect(NamedTuple):
+    key: Key
+    pairs: np.ndarray
+    witnesses: list[Trait]
 
 
 def find_repeated_people(table: pd.DataFrame, plan: ColumnPlan) -> list[str]:
@@ -38,22 +54,16 @@ def find_repeated_people(table: pd.DataFrame, plan: ColumnPlan) -> list[str]:
     traits = [trait for trait in traits if trait.unlike_chance and trait.name not in of_places]
     personal = _personal_trait(traits, plan)
 
-    suspects = []
-    for key in dict.fromkeys(_keys([trait for trait in traits if trait is not personal], rows, rng)):
-        pairs = one_pair_per_cluster(joint_hashes(key, rows), _SAMPLED_ROWS)
-        if pairs.shape[1] < _FEWEST_CLUSTERS or (personal and not _likeness(personal, pairs)):
-            continue
-        alike = {trait: share for trait in traits if trait not in key and (share := _likeness(trait, pairs))}
-        if _are_enough(list(alike), len(traits) - len(key), personal):
-            suspects.append((sum(alike.values()), key, pairs, list(alike)))
-
     found = []
-    for _, key, pairs, likely in sorted(suspects, key=lambda suspect: -suspect[0])[:_MOST_EXAMINED]:
+    for key, pairs, likely in _suspects(traits, personal, rows, rng):
         witnesses = _beyond_near_misses(likely, key, pairs, rows)
-        if _are_enough(witnesses, len(traits) - len(key), personal):
-            lasting = _lasting(traits, witnesses, pairs)
-            if not _is_a_formula(lasting, rows):
-                found.append(_without_changing(lasting, rows))
+        if not _are_enough(witnesses, len(traits) - len(key), personal):
+            continue
+        lasting = _lasting(traits, witnesses, pairs)
+        if _is_a_formula(lasting, rows):
+            continue
+        is_an_id = len(key) == 1 and personal and _likeness(personal, pairs) > _ALWAYS
+        found.append(list(key) if is_an_id else _without_changing(lasting, personal, rows))
     # A key with a column that changes finds only some of the visits.
     best = min(found, key=lambda lasting: len(np.unique(joint_hashes(lasting, rows))), default=[])
     return [trait.name for trait in _fewest(best, rows)]
@@ -63,6 +73,19 @@ def _personal_trait(traits: list[Trait], plan: ColumnPlan) -> Trait | None:
     """What one person's rows share, and the people of one clinic or one area do not."""
     names = [*plan.meaning("sex"), *plan.meaning("birth_date", "birth_year"), *plan.meaning("age", "age_band")]
     return next((trait for name in names for trait in traits if trait.name == name and trait.unlike_chance > 0.2), None)
+
+
+def _suspects(traits: list[Trait], personal: Trait | None, rows: int, rng: np.random.Generator) -> list[Suspect]:
+    """The keys whose pairs are most alike, compared with any two strangers. Single columns come first."""
+    scores: list[tuple[tuple[bool, float], Suspect]] = []
+    for key in dict.fromkeys(_keys([trait for trait in traits if trait is not personal], rows, rng)):
+        pairs = one_pair_per_cluster(joint_hashes(key, rows), _SAMPLED_ROWS)
+        if pairs.shape[1] < _FEWEST_CLUSTERS or (personal and not _likeness(personal, pairs)):
+            continue
+        alike = {trait: share for trait in traits if trait not in key and (share := _likeness(trait, pairs))}
+        if _are_enough(list(alike), len(traits) - len(key), personal):
+            scores.append(((len(key) > 1, -sum(alike.values())), Suspect(key, pairs, list(alike))))
+    return [suspect for _, suspect in sorted(scores, key=lambda scored: scored[0])[:_MOST_EXAMINED]]
 
 
 def _keys(traits: list[Trait], rows: int, rng: np.random.Generator) -> Iterator[Key]:
@@ -96,13 +119,20 @@ def _are_enough(witnesses: list[Trait], others: int, personal: Trait | None) -> 
 
 
 def _beyond_near_misses(witnesses: list[Trait], key: Key, pairs: np.ndarray, rows: int) -> list[Trait]:
-    """A column that merely depends on the key is just as alike in rows that miss the tie by one step."""
-    for differing in key:
-        controls = near_misses(pairs, joint_hashes((trait for trait in key if trait is not differing), rows), differing)
-        # Where the rest of the key is sharp enough alone, there are few near misses to learn from.
+    """A column that merely depends on the key is just as alike in rows that share a part of it."""
+    for controls in _controls(key, pairs, rows):
+        # Where a part of the key is sharp enough alone, there are too few misses to learn from.
         if controls.shape[1] >= max(_FEWEST_CLUSTERS, pairs.shape[1] / 2):
             witnesses = [trait for trait in witnesses if _likeness(trait, pairs, controls)]
     return witnesses
+
+
+def _controls(key: Key, pairs: np.ndarray, rows: int) -> Iterator[np.ndarray]:
+    """For each column of the key, strangers who tie on it alone, and strangers who tie on all but it."""
+    whole = joint_hashes(key, rows)
+    for trait in key:
+        yield strangers_tied_on(trait, pairs)
+        yield near_misses(pairs, whole - trait.hashes, trait)
 
 
 def _lasting(traits: list[Trait], witnesses: list[Trait], pairs: np.ndarray) -> list[Trait]:
@@ -110,34 +140,32 @@ def _lasting(traits: list[Trait], witnesses: list[Trait], pairs: np.ndarray) -> 
     same = {trait: trait.hashes[pairs[0]] == trait.hashes[pairs[1]] for trait in traits}
     agreements = np.sum([same[trait] for trait in witnesses], axis=0)
     surest = agreements >= np.median(agreements)
-    return [trait for trait in traits if same[trait][surest].mean() >= 0.98]
+    return [trait for trait in traits if same[trait][surest].mean() >= _ALWAYS]
 
 
-def _chance_pairs(traits: Iterable[Trait], rows: int) -> float:
-    return rows * (rows - 1) / 2 * prod(trait.tie_chance for trait in traits)
+def _chance_pairs(traits: list[Trait], rows: int) -> float:
+    """How many pairs of strangers would tie on all these columns. One that follows from another parts nobody more."""
+    counted: list[Trait] = []
+    for trait in sorted(traits, key=lambda trait: trait.tie_chance):
+        if not any(trait.follows_from(other) for other in counted[:_LONGEST_KEY]):
+            counted.append(trait)
+    return rows * (rows - 1) / 2 * prod(trait.tie_chance for trait in counted)
 
 
 def _is_a_formula(lasting: list[Trait], rows: int) -> bool:
     """A score such as eGFR ties when its inputs do, and they tie no more often than chance has it."""
-    hashes = joint_hashes(lasting, rows)
-    pairs = tied_pairs(hashes)
-    for score in lasting:
-        chance = _chance_pairs((trait for trait in lasting if trait is not score), rows)
-        if pairs <= 2 * chance and pairs >= 0.8 * tied_pairs(hashes - score.hashes):
-            return True
-    return False
+    inputs = sorted(lasting, key=lambda trait: trait.tie_chance)[1:]
+    pairs = tied_pairs(joint_hashes(lasting, rows))
+    return 0.8 * tied_pairs(joint_hashes(inputs, rows)) <= pairs <= 2 * _chance_pairs(inputs, rows)
 
 
-def _without_changing(lasting: list[Trait], rows: int) -> list[Trait]:
+def _without_changing(lasting: list[Trait], personal: Trait | None, rows: int) -> list[Trait]:
     """Leaves out each column that parts far more rows than there are strangers to part."""
-    hashes = joint_hashes(lasting, rows)
-    pairs = tied_pairs(hashes)
     for trait in sorted(lasting, key=lambda trait: -trait.tie_chance):
         rest = [other for other in lasting if other is not trait]
-        strangers, without = _chance_pairs(rest, rows), tied_pairs(hashes - trait.hashes)
-        # Counts that explode mean that the rest depend on each other, and no longer tell people apart.
-        if 5 * strangers < without - pairs and without < 50 * pairs and strangers < pairs / 2:
-            lasting, hashes, pairs = rest, hashes - trait.hashes, without
+        pairs, without = (tied_pairs(joint_hashes(traits, rows)) for traits in (lasting, rest))
+        if trait is not personal and without > 1.2 * pairs and _chance_pairs(rest, rows) < (without - pairs) / 5:
+            lasting = rest
     return lasting
 
 

@@ -47,6 +47,10 @@ class Trait:
         known = np.count_nonzero(distances >= 0)
         return float(np.count_nonzero(distances > self.tolerance) / max(known, 1)), int(known)
 
+    def follows_from(self, other: "Trait") -> bool:
+        own, others = self.hashes[:_MOST_PROBES], other.hashes[:_MOST_PROBES]
+        return tied_pairs(own + others) >= 0.95 * tied_pairs(others)
+
 
 def joint_hashes(traits: Iterable[Trait], rows: int) -> np.ndarray:
     total = np.zeros(rows, np.uint32)
@@ -67,6 +71,13 @@ def one_pair_per_cluster(hashes: np.ndarray, about_rows: int) -> np.ndarray:
     tied = hashes[rows[1:]] == hashes[rows[:-1]]
     starts = np.flatnonzero(tied & ~np.r_[False, tied[:-1]])
     return np.stack([rows[starts], rows[starts + 1]])
+
+
+def strangers_tied_on(trait: Trait, pairs: np.ndarray) -> np.ndarray:
+    """Rows of different pairs that have the same value of `trait`."""
+    rows = pairs[0][np.argsort(trait.hashes[pairs[0]], kind="stable")]
+    neighbours = np.stack([rows[:-1], rows[1:]])
+    return neighbours[:, trait.hashes[rows[:-1]] == trait.hashes[rows[1:]]]
 
 
 def near_misses(pairs: np.ndarray, same: np.ndarray, differing: Trait) -> np.ndarray:
