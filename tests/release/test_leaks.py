@@ -82,6 +82,14 @@ def test_users_text_stays_text_in_the_csv_and_the_datasheet(run):
     assert all(phrase in datasheet for phrase in ("must not be used for", "add up in risk", "How the truth was made"))
 
 
+@pytest.mark.parametrize("name", ["release/report.html", "private/report.html", "release/DATASHEET.md"])
+def test_the_checklist_says_what_became_of_the_planted_columns(run, name):
+    text = (run[0] / name).read_text()
+    assert re.search(r"\(C\) Dates.*seen: calendar date removed", text)
+    assert re.search(r"\(R\) Any other.*Dropped.*ref", text)
+    assert "NOT met" not in text
+
+
 @pytest.mark.parametrize("folder", ["release", "private"])
 def test_the_report_in_a_browser(run, folder, browser_path):
     problems = []

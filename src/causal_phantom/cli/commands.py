@@ -182,6 +182,7 @@ def audit(
     from causal_phantom.audit.run import run_audit
     from causal_phantom.audit.settings import AuditSettings
     from causal_phantom.cli.configuration import refuse_overwriting, with_overrides
+    from causal_phantom.release.manifest import checksum
     from causal_phantom.sources.files import read_alike
 
     refuse_overwriting(report, train, holdout, synthetic)
@@ -190,7 +191,9 @@ def audit(
         raise InputError(f"Unknown setting '{unknown.pop()}': phantom audit takes only the keys under audit.")
     settings = AuditSettings.parse(given["audit"], "audit")
     real, unseen, made = read_alike([train, holdout, synthetic])
-    result = run_audit(real, unseen, made, settings, seed)
+    files = sorted(filter(Path.is_file, synthetic.rglob("*"))) if synthetic.is_dir() else [synthetic]
+    checksums = {file.relative_to(synthetic.parent).as_posix(): checksum(file) for file in files}
+    result = run_audit(real, unseen, made, settings, seed).model_copy(update={"checksums": checksums})
     if report:
         from causal_phantom.reports.pages import audit_page
 

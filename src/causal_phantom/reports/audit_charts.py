@@ -13,8 +13,8 @@ from causal_phantom.audit.fidelity.resemblance import Gap
 from causal_phantom.audit.fidelity.shapes import Correlations, Violin
 from causal_phantom.audit.privacy.membership import Attack
 from causal_phantom.audit.settings import Limits
-from causal_phantom.core.small_cells import is_few, public_share
 from causal_phantom.reports.figures import LIMIT, NEUTRAL, REAL, SYNTHETIC, WIDTH, chart, figure, short
+from causal_phantom.reports.wording import is_hidden, share_text
 from causal_phantom.stats.intervals import Estimate
 
 _KEY = [Patch(color=REAL, label="Real"), Patch(color=SYNTHETIC, label="Synthetic")]
@@ -22,7 +22,7 @@ _KEY = [Patch(color=REAL, label="Real"), Patch(color=SYNTHETIC, label="Synthetic
 
 def _intervals(axes: Axes, estimates: list[Estimate], baseline: float, limit: float) -> None:
     for row, estimate in enumerate(estimates):
-        if not is_few(estimate):
+        if not is_hidden(estimate):
             axes.plot([estimate.low, estimate.high], [row, row], color=SYNTHETIC)
             axes.plot(estimate.value, row, "o", color=SYNTHETIC)
     axes.axvline(baseline, color=NEUTRAL, label="No leak")
@@ -37,7 +37,7 @@ def attacks(results: list[Attack], limits: Limits) -> Figure:
     _intervals(right, [attack.found.train for attack in results], 0.01, limits.true_positive_rate)
     left.set(title="AUC", ylim=(len(results) - 0.5, -0.5))
     left.set_yticks(range(len(results)), [attack.name for attack in results])
-    right.set_title("Members found at 1% false positives")
+    right.set_title("Patients found, when 1% of strangers are accused")
     right.xaxis.set_major_formatter(PercentFormatter(1))
     canvas.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return canvas
@@ -57,7 +57,7 @@ def _bars(values: Mapping[str, tuple[float, str, str]], label: str) -> Figure:
 def identifiability(estimates: Mapping[str, Estimate]) -> Figure:
     colours = [SYNTHETIC, REAL, NEUTRAL, NEUTRAL]
     bars = {
-        name: (0 if is_few(estimate) else 100 * estimate.value, public_share(estimate), colour)
+        name: (0 if is_hidden(estimate) else 100 * estimate.value, share_text(estimate), colour)
         for (name, estimate), colour in zip(estimates.items(), colours, strict=False)
     }
     return _bars(bars, "ε-identifiability (%)")
@@ -123,6 +123,9 @@ def violins(shapes: list[Violin]) -> Figure:
         for side, density, quartiles, colour in halves:
             axes.fill_betweenx(shape.centres, side * np.array(density), color=colour, alpha=0.85, linewidth=0)
             axes.hlines(quartiles, 0, side * np.interp(quartiles, shape.centres, density), "white", ":", linewidth=1)
+        offset = 0.04 * max(*shape.real, *shape.synthetic)
+        for side, ends, colour in zip((-1, 1), shape.ranges, (REAL, SYNTHETIC), strict=False):
+            axes.plot([side * offset] * 2, ends, "_-", color=colour, linewidth=0.8, markersize=4, zorder=0)
         axes.set_title(short(shape.column, 20), fontsize=8, y=1, pad=3)
         axes.set_xticks([])
         axes.yaxis.set_major_locator(MaxNLocator(3))

@@ -12,7 +12,9 @@ from causal_phantom.core.study import Study
 from causal_phantom.generators.base import Guarantee
 from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.reports import audit_charts, truth_charts
+from causal_phantom.reports.judged_files import judged_files
 from causal_phantom.reports.rendering import render
+from causal_phantom.reports.safe_harbor import Item, titles
 
 
 def _audit_charts(audit: Audit) -> dict[str, str]:
@@ -21,11 +23,11 @@ def _audit_charts(audit: Audit) -> dict[str, str]:
         charts["attacks"] = audit_charts.attacks(privacy.attacks, audit.limits)
     if privacy.identifiability:
         paper = privacy.identifiability.paper
-        bars = {"Training patients": paper.train, "Holdout (never seen)": paper.holdout}
+        bars = {"Patients": paper.train, "Strangers": paper.holdout}
         if privacy.yardsticks:
             bars |= {
-                "Training patients, from SMOTE": privacy.yardsticks["smote"],
-                "Training patients, from random rows": privacy.yardsticks["random"],
+                "Patients, if rows were blends of real ones (SMOTE)": privacy.yardsticks["smote"],
+                "Patients, if rows were random": privacy.yardsticks["random"],
             }
         charts["identifiability"] = audit_charts.identifiability(bars)
     drawn: dict[str, tuple[Any, Any]] = {
@@ -41,7 +43,17 @@ def _audit_charts(audit: Audit) -> dict[str, str]:
 
 def audit_page(audit: Audit) -> str:
     """For a table from any tool, of which nothing else is known."""
-    return render("report.html", audit=audit, charts=_audit_charts(audit), study=None, private=True, attempts=None)
+    return render(
+        "report.html",
+        audit=audit,
+        charts=_audit_charts(audit),
+        files=judged_files(audit.checksums),
+        safe_harbor=[],
+        identifiers=titles(),
+        study=None,
+        private=True,
+        attempts=None,
+    )
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,7 @@ class Evidence:
     rows: int
     attempts: int | None
     curves: Mapping[str, list[float]]
+    safe_harbor: list[Item]
 
     @cached_property
     def _charts(self) -> dict[str, str]:
@@ -68,7 +81,8 @@ class Evidence:
         return _audit_charts(self.audit) | {"effects": truth_charts.effects(self.effects, planted, label)}
 
     def _render(self, template: str, **more: Any) -> str:
-        return render(template, **{name: getattr(self, name) for name in self.__dataclass_fields__}, **more)
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return render(template, files=judged_files(self.audit.checksums), **fields, **more)
 
     def private_report(self, influence: pd.DataFrame) -> str:
         """`influence` holds estimates from real rows, so no page that leaves is given it."""

@@ -6,7 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from causal_phantom.core.small_cells import is_few, public_count, public_share
+from causal_phantom.core.small_cells import public_count
+from causal_phantom.reports.wording import excess_text, is_hidden, share_text
 
 
 def _markdown_text(value: object) -> str:
@@ -28,6 +29,12 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"people": public_count, "share": public_share, "text": _markdown_text, "number": _number}
-    environment.tests["few"] = is_few
+    environment.filters |= {
+        "people": public_count,
+        "share": share_text,
+        "excess": excess_text,
+        "text": _markdown_text,
+        "number": _number,
+    }
+    environment.tests["hidden"] = is_hidden
     return environment.get_template(template).render(**values)

@@ -9,10 +9,11 @@ from causal_phantom.audit.tables import Tables
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
+from causal_phantom.stats.features import shared_range
 
 _MOST_DRAWN_FEATURES = 60
 _MOST_VIOLINS = 36
-_BINS = 24
+_BINS, _MOST_BINS = 24, 96
 _QUARTILES = [0.25, 0.5, 0.75]
 _EVEN_SCORES = ndtri(np.arange(0.00025, 1, 0.0005))  # the normal scores of 2,000 evenly spaced quantiles
 
@@ -33,6 +34,8 @@ class Violin(BaseModel):
     real: list[float]
     synthetic: list[float]
     quartiles: tuple[list[float], list[float]]
+    ranges: list[tuple[float, float]] = []
+    """The real one, up to where fewer than 11 people remain, and the whole synthetic one. Older audits have none."""
 
 
 def describable(matrix: np.ndarray) -> np.ndarray:
@@ -80,9 +83,7 @@ def violins(tables: Tables) -> list[Violin]:
     for position, (name, scale) in enumerate(tables.space.scales.items()):
         measured = tables.space.types[name].kind in ("number", "integer") and len(set(scale.quantiles)) > 12
         if measured and len(found) < _MOST_VIOLINS:
-            real, synthetic = (
-                matrix[:SAMPLE_ROWS, position] for matrix in (tables.mixed.train, tables.mixed.synthetic)
-            )
+            real, synthetic = (matrix[:, position] for matrix in (tables.mixed.train, tables.mixed.synthetic))
             codes = tables.space.types[name].missing_codes
             real, synthetic = (values[~np.isnan(values) & ~np.isin(values, codes)] for values in (real, synthetic))
             if violin := _violin(name, real, synthetic):
@@ -94,23 +95,35 @@ def _violin(name: str, real: np.ndarray, synthetic: np.ndarray) -> Violin | None
     """None if there are too few values to show, or nearly all are the same."""
     if min(len(real), len(synthetic)) < 4 * MIN_PEOPLE:
         return None
-    grid = Grid.of(real)
-    real, synthetic = (Marginal.fit(values, grid).values(_EVEN_SCORES) for values in (real, synthetic))
+    shared, whole = shared_range(real), (float(synthetic.min()), float(synthetic.max()))
+    grid = Grid.of(real[:SAMPLE_ROWS])
+    real, synthetic = (Marginal.fit(values[:SAMPLE_ROWS], grid).values(_EVEN_SCORES) for values in (real, synthetic))
     low, high = np.quantile(real, [0.01, 0.99])
     if low >= high:
         return None
-    width = (high - low) / _BINS
+    # The bulk of the real values sets the bins' width, unless the tails reach so far that there would be too many.
+    first, last = min(real.min(), synthetic.min()), max(real.max(), synthetic.max())
+    width = max((high - low) / _BINS, (last - first) / _MOST_BINS)
     if grid.step:  # bins span whole steps of the grid, or they would show stripes
         width = np.ceil(width / grid.step) * grid.step
-    edges = np.arange(low - grid.step / 2, high + width, width)
+    edges = np.arange(first - grid.step / 2, last + width, width)
 
     def shares(values: np.ndarray) -> list[float]:
         return (np.histogram(values, edges)[0] / len(values)).round(3).tolist()
 
     return Violin(
         column=name,
-        centres=((edges[1:] + edges[:-1]) / 2).tolist(),
+        centres=((edges[1:] + edges[:-1]) / 2).clip(first, last).tolist(),
         real=shares(real),
         synthetic=shares(synthetic),
         quartiles=(np.quantile(real, _QUARTILES).tolist(), np.quantile(synthetic, _QUARTILES).tolist()),
+        ranges=[_rounded_outwards(shared, shared), _rounded_outwards(whole, shared)],
     )
+
+
+def _rounded_outwards(ends: tuple[float, float], shared: tuple[float, float]) -> tuple[float, float]:
+    """An end beyond the `shared` range is rounded more coarsely: it could be a copy of one real person's extreme."""
+    low, high = ends
+    unit = 10 ** np.floor(np.log10(high - low or abs(high) or 1))
+    down, up = (unit / 2 if beyond else unit / 10 for beyond in (low < shared[0], high > shared[1]))
+    return float(np.floor(round(low / down, 9)) * down), float(np.ceil(round(high / up, 9)) * up)

@@ -48,6 +48,7 @@ def write_reports(
     model: OutcomeModel,
 ) -> dict[str, str]:
     from causal_phantom.reports.pages import Evidence
+    from causal_phantom.reports.safe_harbor import checklist
 
     patients, contents = read_tables(candidate).patients, read_contents(replicates)
     problem = Problem(patients, study.roles, study.arms, plan=study.plan)
@@ -63,6 +64,7 @@ def write_reports(
         rows=len(patients),
         attempts=attempt,
         curves=generator.losses | {"outcome network": model.curve},
+        safe_harbor=checklist(study, patients),
     )
     return {
         "private": evidence.private_report(influence),
