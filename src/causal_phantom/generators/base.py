@@ -183,6 +183,8 @@ class Generator(ABC, Generic[S]):
         )
         arrays = self.arrays() if self.state.encoder.layout.sources else {}
         contiguous = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
+        Path(path).touch(mode=0o600)
+        Path(path).chmod(0o600)  # it may have been there before
         Path(path).write_bytes(save(contiguous, {"generator": header.model_dump_json()}))
 
     @classmethod

@@ -7,7 +7,8 @@ from typing import Any
 from kedro.framework.context import CatalogCommandsMixin
 from kedro.io import AbstractDataset, DataCatalog, Version
 
-from causal_phantom.kedro_ext.datasets import RunFolderDataset
+from causal_phantom.kedro_ext.datasets import ReleaseDataset, RunFolderDataset
+from causal_phantom.kedro_ext.owner_only import UMASK_LOCK, owner_only
 from causal_phantom.kedro_ext.run_record import Run
 
 
@@ -28,6 +29,11 @@ class RunCatalog(DataCatalog, CatalogCommandsMixin):
         if isinstance(dataset, RunFolderDataset):
             dataset.pinned_run = self.run
         return dataset
+
+    def save(self, ds_name: str, data: Any) -> None:
+        """Everything but the release is private, wherever its entry points and whatever its type."""
+        with UMASK_LOCK if isinstance(self.get(ds_name), ReleaseDataset) else owner_only():
+            super().save(ds_name, data)
 
     def entry(self, name: str) -> dict[str, Any]:
         """What catalog.yml says about a dataset."""

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from pkgutil import resolve_name
 from typing import Any
 
+import click
 from kedro.io import AbstractDataset, AbstractVersionedDataset, DatasetError, Version
 from pydantic import BaseModel
 
@@ -13,6 +14,7 @@ from causal_phantom.audit.attempts import Attempt, count_attempt
 from causal_phantom.core.paths import FillFolder, local_only
 from causal_phantom.generators.base import Generator
 from causal_phantom.generators.registry import load_generator
+from causal_phantom.kedro_ext.owner_only import private_folder, restrict
 from causal_phantom.kedro_ext.run_record import Run
 from causal_phantom.release.loader import Release, load_release
 from causal_phantom.release.publishing import Publication, publish
@@ -92,6 +94,7 @@ class AttemptDataset(LocalDataset):
         return json.loads(self.source().read_bytes())
 
     def save(self, data: Attempt) -> None:
+        restrict(Path(click.get_app_dir("causal-phantom"), "attempts"))
         self.target().write_text(json.dumps(count_attempt(data)), encoding="utf-8")
 
 
@@ -116,7 +119,7 @@ class CheckpointsDataset(RunFolderDataset):
     """Loads as the folder in which parallel jobs keep their results, so that an interrupted run can resume."""
 
     def load(self) -> Path:
-        return self.run.home
+        return private_folder(self.run.home / "checkpoints")
 
     def save(self, data: None) -> None:
         raise DatasetError("The checkpoints cannot be saved as a whole.")

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from causal_phantom.core.spreadsheets import write_csv
 from causal_phantom.kedro_ext.catalog import RunCatalog
+from causal_phantom.kedro_ext.owner_only import owner_only
 from causal_phantom.kedro_ext.run_record import Run
 from causal_phantom.sources.snapshot import mark_simulated
 
@@ -20,7 +21,8 @@ def deliver(catalog: RunCatalog, name: str, run: Run) -> None:
     metadata = catalog.entry(name).get("metadata", {})
     if "copy_to" in metadata:
         target = run.private / metadata["copy_to"]
-        _copy(catalog.load(name), target)
+        with owner_only():
+            _copy(catalog.load(name), target)
         if "announce" in metadata:
             logger.info("%s: %s", metadata["announce"], target)
     if name == "cohort_study" and catalog.load(name).simulated:

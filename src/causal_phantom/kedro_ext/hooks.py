@@ -15,6 +15,7 @@ from causal_phantom.core.errors import InputError, PhantomError, ReleaseBlockedE
 from causal_phantom.kedro_ext.catalog import RunCatalog
 from causal_phantom.kedro_ext.config_loader import LayeredConfigLoader
 from causal_phantom.kedro_ext.delivery import deliver, deliver_borrowed
+from causal_phantom.kedro_ext.earlier_files import restrict_earlier_files
 from causal_phantom.kedro_ext.early_checks import check_early
 from causal_phantom.kedro_ext.parameters import Parameters
 from causal_phantom.kedro_ext.planning import Request, plan_run
@@ -26,7 +27,7 @@ from causal_phantom.sources.settings import Login
 class RunHooks:
     @hook_impl
     def after_context_created(self, context: KedroContext) -> None:
-        self._runs = context.project_path / RUNS
+        self._project = context.project_path
         self._config = context.config_loader
 
     @hook_impl
@@ -42,13 +43,14 @@ class RunHooks:
         assert isinstance(self._config, LayeredConfigLoader)
         request = Request(parameters, pipeline, self._config.parameters_in_files(), run_params["runtime_params"])
         self._catalog, self._saved = catalog, set[str]()
-        self._run = run = plan_run(self._runs, request, catalog.versioned())
+        self._run = run = plan_run(self._project / RUNS, request, catalog.versioned())
         # A run that was killed just after publishing finds its own release, which `publish` recognises.
         if "published_release" in pipeline.all_outputs() and run.versions.get("datasheet") != run.id:
             refuse_existing(run.release)
 
         new_folder = not (run.folder / "private").exists()
         self._lock = _locked(run)
+        restrict_earlier_files(self._project, catalog, pipeline.all_outputs())
         for name in (pipeline.all_outputs() & catalog.versioned()) - set(run.versions):
             catalog.discard(name, run.id)
         catalog.pin(run, save_as=run.id)
@@ -98,7 +100,7 @@ class RunHooks:
         try:
             self._run.save()
             if self._run.versions.get("private_report") == self._run.id:
-                shutil.copyfile(self._run.home / "run.json", self._run.private / "run.json")
+                shutil.copy(self._run.home / "run.json", self._run.private / "run.json")
         finally:
             self._lock.release()
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel
 
 from causal_phantom.core.errors import InputError
+from causal_phantom.kedro_ext.owner_only import owner_only, private_folder
 
 RUNS = Path("data", "runs")
 
@@ -38,13 +39,12 @@ class Run(BaseModel):
 
     @property
     def private(self) -> Path:
-        path = self.folder / "private"
-        path.mkdir(parents=True, exist_ok=True)
-        return path
+        return private_folder(self.folder / "private")
 
     def save(self) -> None:
         self.home.mkdir(parents=True, exist_ok=True)
-        (self.home / "run.part").write_text(self.model_dump_json(indent=2), encoding="utf-8")
+        with owner_only():  # the file and not its folder, which may hold release/
+            (self.home / "run.part").write_text(self.model_dump_json(indent=2), encoding="utf-8")
         (self.home / "run.part").replace(self.home / "run.json")
 
     @classmethod

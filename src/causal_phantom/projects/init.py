@@ -5,6 +5,7 @@ from pathlib import Path
 
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.packaged import packaged_conf
+from causal_phantom.kedro_ext.owner_only import private_folder
 
 SOURCES = ("demo", "table", "omop", "synthea", "events")
 _HERE = Path(__file__).parent
@@ -18,6 +19,7 @@ def create_project(folder: Path, source: str) -> None:
     copies = {path.relative_to(TEMPLATES).with_suffix(""): path for path in TEMPLATES.rglob("*.in")}
     copies[Path("conf/local/parameters.yml")] = _HERE / "sources" / f"{source}.yml"
     copies[Path("conf/logging.yml")] = packaged_conf() / "logging.yml"
+    private_folder(folder / "conf" / "local")  # for passwords and the seed
     for name, path in copies.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / name)

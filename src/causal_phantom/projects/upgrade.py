@@ -16,6 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.trees import Tree, difference, merged
 from causal_phantom.kedro_ext.config_loader import read_yaml
+from causal_phantom.kedro_ext.owner_only import private_folder
 from causal_phantom.projects.init import TEMPLATES
 from causal_phantom.projects.moved_names import with_new_names
 
@@ -64,6 +65,7 @@ def _has_copied_configuration(folder: Path, texts: dict[Path, str]) -> bool:
 def _back_up(path: Path, folder: Path) -> None:
     copy = folder / BACKUP / path.relative_to(folder)
     if path.exists() and not copy.exists():  # an interrupted upgrade has saved the original already
+        private_folder(folder / BACKUP)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(path, copy)
         (folder / BACKUP / ".gitignore").write_text("*\n")  # conf/local may be among the copies

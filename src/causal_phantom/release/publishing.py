@@ -33,13 +33,20 @@ def refuse_existing(release: Path) -> None:
         raise InputError(f"'{release}' exists already, and a release is never overwritten. Choose another folder.")
 
 
+def _copy_without_modes(source: Path, target: Path) -> None:
+    """The candidate is private, and shutil.copytree would make the release's folders so too."""
+    target.mkdir()
+    for path in source.iterdir():
+        (_copy_without_modes if path.is_dir() else shutil.copyfile)(path, target / path.name)
+
+
 def publish(publication: Publication, release: Path, staging: Path) -> None:
     """`staging` is a private folder on the same file system, where an interrupted write does no harm."""
     for stale in staging.glob(f"{_UNFINISHED}*"):
         shutil.rmtree(stale)
     with tempfile.TemporaryDirectory(dir=staging, prefix=_UNFINISHED) as temporary:
         folder = Path(temporary, release.name)
-        shutil.copytree(publication.candidate, folder, copy_function=shutil.copyfile)
+        _copy_without_modes(publication.candidate, folder)
         for name, text in publication.documents.items():
             (folder / name).write_bytes(text.encode())
         check_against_audit(folder, publication.manifest.checksums)  # on the very copies that will leave
