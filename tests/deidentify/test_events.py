@@ -68,3 +68,14 @@ def test_shift_and_truncate_keeps_intervals_and_drops_the_edges(source):
     assert (joined["date"] - joined["admitted"] == pd.Timedelta(minutes=90)).all()
     assert 0 < len(tables["visits"]) < N - 1
     assert tables["visits"]["admitted"].min() >= START + pd.Timedelta(days=100)
+
+
+def test_a_stated_age_is_pooled_when_later_events_take_it_past_89(source):
+    years = np.resize([85, 60, 83], N)
+    first = source["visits"].assign(age=years)
+    later = first.assign(admitted=first["admitted"] + pd.DateOffset(years=6), age=years + 6)
+    patients = source["patients"][["patient_id"]].assign(age=years)
+    tables, _, decisions = run({"patients": patients, "visits": pd.concat([first, later], ignore_index=True)})
+    assert set(tables["patients"]["age"]) == {90, 60, 83}
+    assert set(tables["visits"]["age"]) == {90, 60, 66, 83, 89}
+    assert next(decision.people for decision in decisions if decision.name == "Ages over 89") == N / 3

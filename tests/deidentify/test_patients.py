@@ -4,9 +4,6 @@ import pytest
 from support import toy_patients, toy_study
 from support.data import deidentified
 
-from causal_phantom.core.errors import InputError
-from causal_phantom.deidentify.opt_out import read_opt_outs, remove_opt_outs
-
 N = 600
 rng = np.random.default_rng(0)
 
@@ -114,6 +111,32 @@ def test_no_zip_code_can_be_told_from_its_area_statistics():
     pd.testing.assert_series_equal(cleaned["weight"], table["weight"])
 
 
+@pytest.fixture
+def with_areas():
+    """Twelve ZIP codes in each of four prefixes, then restricted ones, thin ones, and some that few people have."""
+    common = [prefix * 100 + last for prefix in (21, 100, 606, 941) for last in range(12)]
+    common += [3601, 3602, 36901, 77201, 30301, 33101, 98101, 98102]
+    zips = [*np.resize(common, 2 * N - 8), *range(50101, 50105), *range(70101, 70105)]
+    income = {code: 30_000 + 700 * (code % 100) + code // 3 for code in zips} | {2100: np.nan}
+    return toy_patients(2 * N).assign(zip=zips, income=pd.Series(zips).map(income))
+
+
+def test_each_released_zip_area_has_one_profile(with_areas):
+    cleaned = run(with_areas)[0]
+    assert set(cleaned["zip"]) == {"021", "100", "606", "941", "000", "303", "331", "981", "Other"}
+    assert cleaned.groupby("zip")["income"].nunique(dropna=False).max() == 1
+    assert with_areas["zip"].groupby(cleaned["income"]).nunique().min() >= 3
+    chicago = with_areas.query("60600 <= zip < 60700")["income"].unique().mean()
+    assert cleaned.query("zip == '606'")["income"].iloc[0] == pytest.approx(chicago, abs=50)
+
+
+def test_area_statistics_stay_coarse_when_the_zip_code_is_dropped_or_absent(with_areas):
+    dropped = deidentified(with_areas, toy_study(with_areas, id="person", drop=["zip"]))[0]
+    assert dropped["income"].equals(run(with_areas)[0]["income"])
+    absent = run(with_areas.drop(columns="zip"), area_columns=["income"])[0]
+    assert 1 < absent["income"].nunique() <= 5
+
+
 def test_zip_codes_are_found_under_longer_names_but_their_statistics_are_not():
     table = toy_patients(N).assign(ZipAtAdmission="02139-4307", zip_median_income=rng.integers(30, 90, N) * 1000)
     cleaned = run(table)[0]
@@ -129,11 +152,3 @@ def test_rare_concepts_lose_the_code_or_the_patient():
     assert cleaned["illness"].value_counts().to_dict() == {"flu": N - 21, "gout": 11, "Other": 10}
     assert decision(study, "Rare concepts").unnamed == ["has_kuru"]
     assert set(run(table, rare="patient")[0]["illness"]) == {"flu", "gout"}
-
-
-def test_opt_outs_match_however_a_spreadsheet_saved_them(tmp_path):
-    (tmp_path / "list.csv").write_text('\ufeffid,reason\n42.0,asked\n"ab7"\n\n')
-    listed = read_opt_outs(str(tmp_path / "list.csv"))
-    assert remove_opt_outs(pd.Series(["0042", "AB7", "420"]), listed).touched.tolist() == [True, True, False]
-    with pytest.raises(InputError, match="right list"):
-        remove_opt_outs(pd.Series(["1"], name="id"), listed)

@@ -9,6 +9,7 @@ from causal_phantom.deidentify.decision import Change
 from causal_phantom.deidentify.settings import DeidentifySettings
 
 OLDEST = 89
+POOLED = OLDEST + 1
 
 
 def as_numbers(table: pd.DataFrame, plan: ColumnPlan) -> pd.DataFrame:
@@ -52,24 +53,25 @@ def remove_children(column: pd.Series, planned: PlannedColumn, settings: Deident
 
 def limit_old_ages(table: pd.DataFrame, plan: ColumnPlan, settings: DeidentifySettings) -> tuple[pd.DataFrame, Change]:
     names = [name for name in plan.meaning("age", "age_band") if name in table]
-    old = pd.DataFrame(
-        {name: in_years(table[name], plan.columns[name])[0] >= OLDEST + 1 for name in names}, table.index
-    )
+    old = pd.DataFrame({name: in_years(table[name], plan.columns[name])[0] >= POOLED for name in names}, table.index)
     touched = old.any(axis=1).astype(bool)
     if settings.over_89 == "remove":
         cost = "The oldest, who are also the frailest, are absent: outcomes look better than they are."
         return table, Change("Ages over 89", "People over 89 were removed.", cost, touched, removes=True)
-    pooled = {name: _pooled(table[name], plan.columns[name], old[name]) for name in names if old[name].any()}
+    pooled = {name: pooled_at_90(table[name], plan.columns[name], old[name]) for name in names if old[name].any()}
     cost = "Trends with age cannot be followed past 89, and mean ages are slightly too low."
     change = Change("Ages over 89", "Ages over 89 were all set to 90.", cost, touched)
     change.count_changes(table, pooled)
     return table.assign(**pooled), change
 
 
-def _pooled(column: pd.Series, planned: PlannedColumn, old: pd.Series) -> pd.Series:
+def pooled_at_90(column: pd.Series, planned: PlannedColumn, old: pd.Series) -> pd.Series:
     if planned.meaning == "age":
-        return column.mask(old, -int(-(OLDEST + 1) * planned.per_year // 1))
+        return column.mask(
+            old & column.notna() & ~column.isin(planned.missing_codes), -int(-POOLED * planned.per_year // 1)
+        )
     least, most = in_years(column, planned)
     # Beside a band of 95 and over, one of 85 to 94 would show who is under 95.
-    top = most >= OLDEST + 1
-    return column.astype("str").mask(top, f"{min(least[top].min(), OLDEST + 1):.0f}+")
+    top = most >= POOLED
+    lowest = min(POOLED, least[top].min())
+    return column.astype("str").mask(top | (old & least.notna()), f"{lowest:.0f}+")

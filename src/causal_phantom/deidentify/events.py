@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causal_phantom.columns import names, places
+from causal_phantom.columns.ages import PER_YEAR
 from causal_phantom.columns.meanings import describe_column
 from causal_phantom.columns.values import Values
 from causal_phantom.core.column_plan import ColumnPlan, PlannedColumn
@@ -16,8 +17,9 @@ from causal_phantom.deidentify import ages, times
 from causal_phantom.deidentify.decision import Change, account, groups_of
 from causal_phantom.deidentify.geography import coarsen_geography
 from causal_phantom.deidentify.identifiers import drop_identifiers
-from causal_phantom.deidentify.opt_out import read_opt_outs, remove_opt_outs
+from causal_phantom.deidentify.opt_out import remove_opt_outs
 from causal_phantom.deidentify.rare import hide_rare_concepts
+from causal_phantom.deidentify.rebuilt_ages import limit_rebuilt_ages
 from causal_phantom.deidentify.settings import DeidentifySettings
 
 PATIENTS, AREAS = "patients", "areas"
@@ -30,8 +32,8 @@ def deidentify_events(
 ) -> tuple[Tables, pd.DataFrame, list[Decision]]:
     """The tables, the crosswalk from real to dummy ids, and the decisions."""
     run = _Deidentification(source, settings)
-    if listed := read_opt_outs(settings.opt_out):
-        run.decide({PATIENTS: remove_opt_outs(run.tables[PATIENTS][run.key], listed)})
+    if settings.opt_out:
+        run.decide({PATIENTS: remove_opt_outs(run.tables[PATIENTS][run.key], settings.opt_out)})
     anchors = run.anchors()
     run.limit_ages(anchors)
     links = run.links()
@@ -145,7 +147,7 @@ class _Deidentification:
             age = times.years_between(patients[born], first)
             # Age at the anchor plus elapsed time would show that someone passed 89 later on.
             age = age.mask(
-                (times.years_between(patients[born], last) > ages.OLDEST) & (age >= settings.youngest), ages.OLDEST + 1
+                (times.years_between(patients[born], last) > ages.OLDEST) & (age >= settings.youngest), ages.POOLED
             )
             self.tables[PATIENTS] = patients = patients.assign(age=age.astype("Int64"))
             plan.columns = {"age": _AGE} | {column: its for column, its in plan.columns.items() if column != "age"}
@@ -153,10 +155,34 @@ class _Deidentification:
             self.tables[name] = table.drop(columns=self.plans[name].meaning("birth_date", "birth_year"))
         if column := ages.age_at_time_zero(plan):
             self.decide({PATIENTS: ages.remove_children(patients[column], plan.columns[column], settings)})
-        changes = {}
+        unpooled, changes = dict(self.tables), {}
+        if settings.times != "remove":
+            self._pool_ages_that_time_takes_past_89(anchors)
         for name, table in self.tables.items():
             self.tables[name], changes[name] = ages.limit_old_ages(table, self.plans[name], settings)
         self.decide(changes)
+        for name, table in self.tables.items():
+            self.tables[name], changes[name] = limit_rebuilt_ages(table, unpooled[name], self.plans[name])
+        if any(change.touched.any() for change in changes.values()):
+            self.decide(changes)
+
+    def _pool_ages_that_time_takes_past_89(self, anchors: pd.Series) -> None:
+        """The order and spacing of events are what these tables are for, so here the age gives way."""
+        if (dates := self._dates()).empty:
+            return
+        limits = dates.groupby(level=0).min(), dates.groupby(level=0).max()
+        for name, table in self.tables.items():
+            plan, pooled = self.plans[name], {}
+            anchor, first, last = (days.reindex(table[self.key]).set_axis(table.index) for days in (anchors, *limits))
+            dated = times.date_columns(table) if name != PATIENTS else []
+            for column in table.columns.intersection(plan.meaning("age", "age_band")):
+                planned = plan.columns[column]
+                then = anchor if planned.at_time_zero else first
+                then = table[dated].min(axis=1).fillna(then) if dated and planned.at_time_zero else then
+                reached = ages.in_years(table[column], planned)[0] + (last - then).dt.days / PER_YEAR["days"]
+                if (old := reached >= ages.POOLED).any():
+                    pooled[column] = ages.pooled_at_90(table[column], planned, old)
+            self.tables[name] = table.assign(**pooled)
 
     def links(self) -> list[str]:
         """The patient's key, and other ids that join tables, such as an encounter's."""
@@ -181,7 +207,7 @@ class _Deidentification:
                 column: plan.columns[column].evidence for column in plan.meaning("identifier") if column not in links
             }
             table, dropped[name] = drop_identifiers(self.tables[name], found)
-            self.tables[name], coarsened[name] = coarsen_geography(table, plan, self.settings)
+            self.tables[name], coarsened[name] = coarsen_geography(table, table[self.key], plan, self.settings)
         self.decide(dropped)
         self.decide(coarsened)
 

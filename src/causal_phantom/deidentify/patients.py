@@ -12,6 +12,7 @@ from causal_phantom.deidentify.decision import Change, account, groups_of
 from causal_phantom.deidentify.geography import coarsen_geography
 from causal_phantom.deidentify.identifiers import drop_identifiers
 from causal_phantom.deidentify.rare import hide_rare_concepts
+from causal_phantom.deidentify.rebuilt_ages import limit_rebuilt_ages
 from causal_phantom.deidentify.settings import DeidentifySettings
 
 
@@ -36,8 +37,11 @@ def deidentify_patients(
 
     if age:
         table = decide(table, ages.remove_children(table[age], plan.columns[age], settings))
-    table = decide(*ages.limit_old_ages(table, plan, settings))
-    table = decide(*coarsen_geography(table, plan, settings))
+    unpooled, table = table, decide(*ages.limit_old_ages(table, plan, settings))
+    anchor = None if settings.times == "remove" else _anchor(plan)
+    spared, later = [roles.treatment, roles.outcome], [roles.outcome, *roles.post_treatment]
+    table = decide(*limit_rebuilt_ages(table, unpooled, plan, anchor, spared, later))
+    table = decide(*coarsen_geography(table, table.index.to_series(), plan, settings))
     table = decide(*drop_identifiers(table, _to_drop(plan, roles)))
     table, change, became = _hide_times(table, plan, settings, secret)
     table = decide(table, change)

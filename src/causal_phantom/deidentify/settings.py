@@ -11,6 +11,8 @@ from causal_phantom.core.small_cells import MIN_PEOPLE
 
 # The three-digit ZIP areas with at most 20,000 residents in the 2000 census, as HHS lists them.
 _SPARSE = "036 059 063 102 203 556 692 790 821 823 830 831 878 879 884 890 893"
+# Those of the later censuses. These six are second-hand: from lists that others derived, not from HHS.
+_SPARSE_LATER = "202 204 205 369 753 772"
 
 
 class DeidentifySettings(Settings):
@@ -30,7 +32,7 @@ class DeidentifySettings(Settings):
     most_removed: float = Field(0.5, ge=0, le=1)
     """The share of the cohort that may be removed without a question."""
     zip_column: str | None = None
-    restricted_zips: list[str] = _SPARSE.split()
+    restricted_zips: list[str] = sorted([*_SPARSE.split(), *_SPARSE_LATER.split()])
     area_columns: list[str] = []
     fewest_zips: int = Field(3, ge=2)
     patient_key: str = PATIENT_ID
