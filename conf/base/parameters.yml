@@ -59,7 +59,7 @@ columns:
   one_row_each: false # true says that each row is a different person, however alike some rows are
 
 deidentify:
-  opt_out: null # a file with one id on each line
+  opt_out: null # a file with a column of ids
   keep: [] # columns that are no identifiers, whatever they look like
   age_column: null
   age_on: null # the day on which births become ages, in a table without dates
@@ -105,7 +105,7 @@ audit:
   metrics: {} # your own, as name: module:Class
 
 release:
-  rows: null # by default as many as the training rows
+  rows: null # by default as many as the training rows, to the nearest 10
   scenarios: [] # names from parameters_scenarios.yml, or all
   replicates: 5
   replicate_rows: null

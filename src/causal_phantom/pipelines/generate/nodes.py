@@ -26,7 +26,9 @@ def train_generator(
 
 
 def generate_patients(generator: Generator[Any], study: Study, rows: int | None, seed: int) -> pd.DataFrame:
-    patients = generator.sample(rows or generator.state.rows, seed=derive(seed, "patients"))
+    # Rounded just as the reports round it: two different roundings would narrow the real count down.
+    rows = rows or max(round(generator.state.rows / 10), 1) * 10
+    patients = generator.sample(rows, seed=derive(seed, "patients"))
     if empty := sorted(set(range(len(study.arms))) - set(study.arm_codes(patients))):
         raise InputError(
             f"No synthetic patient is in the arm '{study.arms[empty[0]]}'. Raise release.rows, or loosen "
