@@ -8,7 +8,9 @@ import pandas as pd
 from causal_phantom import make_generator
 from causal_phantom.audit.settings import AuditSettings
 from tests.support import data
-from tests.support.gate import altered, run_gate, with_near_copies
+from tests.support.gate import altered, run_gate, six_categories, sparse_flags, with_copied_columns, with_near_copies
+
+_SHARES = [7 / 17, 3 / 17, 7 / 17]  # training rows and holdout as 70 to 30, and as many fresh people as training rows
 
 
 def _cases() -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame, pd.DataFrame]]:
@@ -18,16 +20,25 @@ def _cases() -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame, pd.DataFrame]]:
     yield "a copy with noise", train, holdout, altered(train, rng)
     yield "SMOTE", train, holdout, make_generator("smote", 0).fit(train).sample(len(train))
     for seed in range(5):
-        for label, shares in {"equal halves": [1 / 3] * 3, "70:30": [7 / 17, 3 / 17, 7 / 17]}.items():
-            first, second, fresh = data.parts(everyone, shares, seed)
-            yield f"5% near-copies, {label}", first, second, with_near_copies(fresh, first, rng)
+        for rows in (3000, 8000):
+            first, second, fresh = data.parts(everyone.sample(int(rows / _SHARES[0]), random_state=seed), _SHARES, seed)
+            smote, columns = make_generator("smote", seed).fit(first), list(rng.choice(everyone.columns, 10, False))
+            yield "one exact copy", first, second, pd.concat([first[:1], fresh[1:]])
+            yield "5 exact copies", first, second, pd.concat([first[:5], fresh[5:]])
+            yield "0.5% near-copies", first, second, with_near_copies(fresh, first, rng, len(fresh) // 200)
+            yield "10 columns copied for a third", first, second, with_copied_columns(fresh, first, columns)
+            for count in (100, 1000):
+                yield f"SMOTE, {count} rows", first, second, smote.sample(count)
+    rhc = data.read_csv(data.TABLES / "rhc.csv").drop(columns="pid")
+    honest = {"NHANES": everyone, "Framingham": data.framingham(), "RHC": rhc}
     for seed in range(20):
-        yield "fresh people, NHANES", *data.parts(everyone, [1 / 3] * 3, seed)
-        yield "fresh people, Framingham", *data.parts(data.framingham(), [1 / 3] * 3, seed)
-        yield (
-            "fresh people, 30 patients",
-            *data.parts(everyone.sample(51, random_state=seed), [21 / 51, 9 / 51, 21 / 51], seed),
-        )
+        made_up = {"six categories": six_categories(6000, rng), "300 flags": sparse_flags(6000, rng)}
+        for name, people in (honest | made_up).items():
+            yield f"fresh people, {name}", *data.parts(people, _SHARES, seed)
+        yield "fresh people, 30 patients", *data.parts(everyone.sample(51, random_state=seed), _SHARES, seed)
+    first, second, fresh = data.parts(data.simulated_cohort(425_000, 0)[0], _SHARES, 0)
+    yield "100,000 simulated, fresh", first, second, fresh
+    yield "100,000 simulated, 100 near-copies", first, second, with_near_copies(fresh, first, rng, 100)
     for name in ("adsgan", "autoregressive"):
         for seed in range(20):
             first, second = data.parts(data.framingham(), [0.7, 0.3], seed)

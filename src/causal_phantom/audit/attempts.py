@@ -20,7 +20,7 @@ class Attempt(NamedTuple):
     @classmethod
     def of(cls, cohort: pd.DataFrame, audit: Audit) -> Self:
         rows = np.sort(pd.util.hash_pandas_object(cohort, index=False).to_numpy())
-        return cls(_hash(rows.tobytes()), _hash(audit.model_dump_json().encode()))
+        return cls(_hash(rows.tobytes()), _hash(audit.model_dump_json(exclude={"judged_on"}).encode()))
 
 
 def _hash(content: bytes) -> str:

@@ -1,124 +1,200 @@
 """The gate: from measurements to a verdict. What could not be measured never passes."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+from causal_phantom.audit.privacy.linkage.some_columns import CopiedColumns
+from causal_phantom.audit.privacy.linkage.tail import Linkage
 from causal_phantom.audit.privacy.membership import Attack
 from causal_phantom.audit.results import Check, Privacy, Verdict
 from causal_phantom.audit.settings import Limits
-from causal_phantom.core.small_cells import public_share
+from causal_phantom.core.small_cells import is_few, public_count, public_share
 from causal_phantom.stats.intervals import TrainVersusHoldout
+
+GATED = (
+    "membership",
+    "truth_file",
+    "identifiability",
+    "exact_copies",
+    "identity_disclosure",
+    "linkage",
+    "copied_columns",
+)
+SIGNIFICANCE_TESTS = 5
+"""The checks that share `limits.significance`: all of GATED but the first two, which have fixed limits."""
 
 # In a cohort too small to pass, a limit can be crossed by chance. Only this much evidence is then a clear leak.
 _CLEAR_P = 1e-4
 _CLEAR_Z = 3.7
+# Any fitted model matches its members a little more often than outsiders. Copying does so many times over.
+_COPIED_RATIO = 3
+_MOST_NAMED = 10
+
 _LEAK = (
-    "Use more patients or fewer columns, release fewer rows, or regularise more "
-    "(generator.name=autoregressive with generator.sparsity=4). Do not reseed until it passes."
+    "Use more patients or fewer columns, or regularise more (generator.name=autoregressive with "
+    "generator.sparsity=4). Do not reseed until it passes."
+)
+_COPIES = (
+    "Use a generator that does not copy, such as autoregressive. Do not just delete the matching rows or release "
+    "fewer: the rest would leak in the same way."
 )
 _TRUTH_LEAK = "Regularise the outcome network more (a higher outcome.sparsity), or use more patients."
 _SMALL = "Use more patients: the holdout needs several hundred people to rule out a leak."
 
 
-def decide(privacy: Privacy, failures: dict[str, str], limits: Limits) -> tuple[Verdict, list[Check]]:
-    checks = list(_checks(privacy, limits))
-    for name, field in Privacy.model_fields.items():
-        if field.is_required() and name in failures:
-            finding = f"It could not be measured: {failures[name]}."
-            advice = "Look for columns that are constant or empty, and run again."
-            checks.append(
-                Check(
-                    name=name.replace("_", " ").capitalize(),
-                    verdict="inconclusive",
-                    finding=finding,
-                    limit="a result",
-                    advice=advice,
-                )
-            )
+def decide(privacy: Privacy, failures: dict[str, str], limits: Limits, tables: int = 1) -> tuple[Verdict, list[Check]]:
+    """`tables` is how many the gate judges for this release, since each could block it by chance."""
+    gate = _Gate(
+        limits,
+        level=limits.significance / (SIGNIFICANCE_TESTS * tables),  # Bonferroni
+        precise=all(attack.auc.high < limits.inconclusive_auc for attack in privacy.attacks),
+    )
+    checks = [*gate.checks(privacy), *_preconditions(privacy)]
+    checks += [_not_measured(name, failures[name]) for name in (*GATED, "coverage", "overlap") if name in failures]
     verdicts = {check.verdict for check in checks}
     return "fail" if "fail" in verdicts else "inconclusive" if "inconclusive" in verdicts else "pass", checks
 
 
-def _checks(privacy: Privacy, limits: Limits) -> Iterator[Check]:
-    attacks = privacy.attacks
-    precise = all(attack.auc.high < limits.inconclusive_auc for attack in attacks)
+@dataclass(frozen=True)
+class _Gate:
+    limits: Limits
+    level: float
+    """The significance level of each single test."""
+    precise: bool
+    """Whether the cohort is large enough to rule out a leak."""
 
-    def check(name: str, finding: str, limit: str, over: bool, clear: bool, advice: str = _LEAK) -> Check:
-        if over and (precise or clear):
+    def checks(self, privacy: Privacy) -> Iterator[Check]:
+        if privacy.linkage:
+            yield self._linkage(privacy.linkage)
+        if privacy.copied_columns:
+            yield self._copied_columns(privacy.copied_columns)
+        if privacy.exact_copies:
+            yield self._excess("Exact copies", privacy.exact_copies, "have their whole row in the release", _COPIES)
+        if privacy.attacks:
+            yield from self._membership(privacy)
+        if privacy.identifiability:
+            what, margin = "lie nearer to a synthetic row than to any real person", self.limits.identifiability_excess
+            yield self._excess("Identifiability", privacy.identifiability.pooled, what, _LEAK, margin)
+        if disclosure := privacy.identity_disclosure:
+            what = "can be matched on what a neighbour would know, and have something guessed right"
+            yield self._excess("Identity disclosure", disclosure.risk, what, _LEAK)
+            if disclosure.population_risk is not None:
+                yield self._population(disclosure.population_risk)
+
+    def _check(self, name: str, finding: str, limit: str, over: bool, clear: bool, advice: str) -> Check:
+        if not over:
+            return Check(name=name, verdict="pass", finding=finding, limit=limit)
+        if self.precise or clear:
             return Check(name=name, verdict="fail", finding=finding, limit=limit, advice=advice)
-        return Check(
-            name=name,
-            verdict="inconclusive" if over else "pass",
-            finding=finding,
-            limit=limit,
-            advice=_SMALL if over else "",
-        )
+        return Check(name=name, verdict="inconclusive", finding=finding, limit=limit, advice=_SMALL)
 
-    def advice(attack: Attack) -> str:
-        return _TRUTH_LEAK if attack in (privacy.truth_file or []) else _LEAK
+    @property
+    def _beyond_chance(self) -> str:
+        return f"more than chance explains (p < {self.level:.2g})"
 
-    def excess(name: str, found: TrainVersusHoldout, what: str, margin: float = 0) -> Check:
-        finding = (
-            f"{what} {public_share(found.train)} of training patients, "
-            f"against {public_share(found.holdout)} of people never seen."
-        )
-        size = f"{100 * margin:g} points more, and " if margin else ""
-        return check(
-            name,
-            finding,
-            f"{size}significantly more (p < {limits.significance:g})",
-            found.excess > margin and found.p_value < limits.significance,
-            found.p_value < _CLEAR_P,
-        )
-
-    if attacks:
-        worst = max(attacks, key=lambda attack: attack.auc.value)
-        auc, over = worst.auc, worst.auc.value > limits.membership_auc
-        finding = (
-            f"The best attack ({worst.name}) tells members from others with an AUC of {auc.value:.3f} "
-            f"({auc.low:.3f} to {auc.high:.3f}); 0.5 is guessing."
-        )
-        limit = f"{limits.membership_auc:g}, with an interval that stays under {limits.inconclusive_auc:g}"
-        yield check(
-            "Membership",
-            finding,
-            limit,
-            over or not precise,
-            auc.value - _CLEAR_Z * auc.error > limits.membership_auc,
-            advice(worst),
-        )
-
-        worst = max(attacks, key=lambda attack: attack.found.train.value)
-        finding = (
-            f"The best attack ({worst.name}) finds {public_share(worst.found.train)} of members while "
-            "accusing 1% of others."
-        )
-        over = worst.found.train.value > limits.true_positive_rate
-        yield check(
-            "Confident membership",
-            finding,
-            f"{limits.true_positive_rate:.0%}",
-            over,
-            worst.found.p_value < _CLEAR_P,
-            advice(worst),
-        )
-    if privacy.identifiability:
-        what = "A synthetic row is nearer than any real person for"
-        yield excess("Identifiability", privacy.identifiability.pooled, what, limits.identifiability_excess)
-    if privacy.exact_copies:
-        yield excess("Exact copies", privacy.exact_copies, "The synthetic table repeats the row of")
-    if disclosure := privacy.identity_disclosure:
-        yield excess(
-            "Identity disclosure",
-            disclosure.risk,
-            "Matching on quasi-identifiers would single out and teach something about",
-        )
-        if (risk := disclosure.population_risk) is not None:
-            finding = f"Against the population supplied, the risk of meaningful identity disclosure is {risk:.3f}."
-            yield check(
-                "Population risk",
-                finding,
-                f"{limits.population_risk:g}",
-                risk > limits.population_risk,
-                True,
-                "Coarsen or drop quasi-identifiers.",
+    def _linkage(self, found: Linkage) -> Check:
+        over = found.p_value < self.level
+        finding = "No synthetic row matches a training patient more closely than chance explains."
+        if over:
+            finding = (
+                f"Training patients whom a synthetic row matches far more closely than any stranger: "
+                f"{public_count(found.linked)}. Those rows are copies or near-copies."
             )
+        # The tail is fitted with a wide margin, so a match beyond it is a clear leak in a cohort of any size.
+        return self._check("Record linkage", finding, f"any match {self._beyond_chance}", over, True, _COPIES)
+
+    def _copied_columns(self, found: CopiedColumns) -> Check:
+        matched = found.matched
+        over = matched.p_value < self.level and matched.train.value > _COPIED_RATIO * matched.holdout.value
+        finding = "No set of columns was found to be copied from training patients."
+        if over:
+            finding = _excess_in_words(matched, f"share their {', '.join(found.columns)} with a synthetic row")
+        limit = f"{_COPIED_RATIO} times the strangers' matches, and {self._beyond_chance}"
+        return self._check("Copied columns", finding, limit, over, matched.p_value < _CLEAR_P, _COPIES)
+
+    def _excess(self, name: str, found: TrainVersusHoldout, what: str, advice: str, margin: float = 0) -> Check:
+        limit = f"{100 * margin:g} points more, and {self._beyond_chance}" if margin else self._beyond_chance
+        over = found.excess > margin and found.p_value < self.level
+        return self._check(name, _excess_in_words(found, what), limit, over, found.p_value < _CLEAR_P, advice)
+
+    def _membership(self, privacy: Privacy) -> Iterator[Check]:
+        limits = self.limits
+
+        def advice(attack: Attack) -> str:
+            return _TRUTH_LEAK if attack in (privacy.truth_file or []) else _LEAK
+
+        worst = max(privacy.attacks, key=lambda attack: attack.auc.value)
+        auc = worst.auc
+        finding = (
+            f"{100 * (auc.value - 0.5):.1f} points better than a coin. Shown a training patient and a stranger, the "
+            f"best attack ({worst.name}) picks the patient {auc.value:.1%} of the time "
+            f"({auc.low:.1%} to {auc.high:.1%})."
+        )
+        limit = (
+            f"{limits.membership_auc:.0%} (its AUC), with an interval that stays under {limits.inconclusive_auc:.0%}"
+        )
+        over = auc.value > limits.membership_auc or not self.precise
+        clear = auc.value - _CLEAR_Z * auc.error > limits.membership_auc
+        yield self._check("Membership", finding, limit, over, clear, advice(worst))
+
+        worst = max(privacy.attacks, key=lambda attack: attack.found.train.value)
+        found = worst.found
+        finding = _excess_in_words(found, f"are named as patients by the best attack ({worst.name}) at its surest")
+        limit, over = (
+            f"{limits.true_positive_rate:.0%} of training patients",
+            found.train.value > limits.true_positive_rate,
+        )
+        yield self._check("Confident membership", finding, limit, over, found.p_value < _CLEAR_P, advice(worst))
+
+    def _population(self, risk: float) -> Check:
+        finding = f"Against the population supplied, the risk of meaningful identity disclosure is {risk:.3f}."
+        limit = self.limits.population_risk
+        return self._check(
+            "Population risk", finding, f"{limit:g}", risk > limit, True, "Coarsen or drop quasi-identifiers."
+        )
+
+
+def _excess_in_words(found: TrainVersusHoldout, what: str) -> str:
+    """The excess comes first: what holds as often for strangers, whom no model saw, says nothing about anyone."""
+    if found.excess < 0.0005:
+        lead = "No excess over strangers."
+    elif is_few(found.train) or is_few(found.holdout):  # the difference would give the small count back
+        lead = "More than for strangers." if found.p_value < _CLEAR_P else "No clear excess over strangers."
+    else:
+        lead = f"{100 * found.excess:.1f} points more than for strangers."
+    patients, strangers = public_share(found.train), public_share(found.holdout)
+    return f"{lead} Of training patients, {patients} {what}; of strangers, {strangers}."
+
+
+def _preconditions(privacy: Privacy) -> Iterator[Check]:
+    """What the other checks take for granted."""
+    if privacy.uncovered is not None:
+        reasons = "; ".join(f"{name} ({why})" for name, why in list(privacy.uncovered.items())[:_MOST_NAMED])
+        more = f"; and {len(privacy.uncovered) - _MOST_NAMED} more" * (len(privacy.uncovered) > _MOST_NAMED)
+        yield Check(
+            name="Coverage",
+            verdict="inconclusive" if reasons else "pass",
+            finding=f"These columns could not be compared: {reasons}{more}."
+            if reasons
+            else "Every released column was compared.",
+            limit="all columns",
+            advice="Give those columns the real table's names, spellings and units, or remove them." if reasons else "",
+        )
+    if privacy.overlap is not None:
+        yield Check(
+            name="One row, one person",
+            verdict="inconclusive" if privacy.overlap else "pass",
+            finding=privacy.overlap or "The holdout shows no sign of sharing people with the training rows.",
+            limit="nobody in both",
+            advice="Keep one row for each person, and split by person." if privacy.overlap else "",
+        )
+
+
+def _not_measured(name: str, reason: str) -> Check:
+    return Check(
+        name=name.replace("_", " ").capitalize(),
+        verdict="inconclusive",
+        finding=f"It could not be measured: {reason}.",
+        limit="a result",
+        advice="Look for columns that are constant or empty, and run again.",
+    )

@@ -9,6 +9,8 @@ from causal_phantom.audit.fidelity.resemblance import Gap
 from causal_phantom.audit.fidelity.shapes import Correlations, Violin
 from causal_phantom.audit.privacy.disclosure import Disclosure
 from causal_phantom.audit.privacy.identifiability import Identifiability
+from causal_phantom.audit.privacy.linkage.some_columns import CopiedColumns
+from causal_phantom.audit.privacy.linkage.tail import Linkage
 from causal_phantom.audit.privacy.matches import SinglingOut
 from causal_phantom.audit.privacy.membership import Attack
 from causal_phantom.audit.settings import Limits
@@ -23,6 +25,12 @@ class Privacy(BaseModel):
     identifiability: Identifiability | None
     exact_copies: TrainVersusHoldout | None
     identity_disclosure: Disclosure | None
+    linkage: Linkage | None = None
+    copied_columns: CopiedColumns | None = None
+    uncovered: dict[str, str] | None = None
+    """Released columns that could not be compared, with the reason."""
+    overlap: str | None = None
+    """Why the real rows are not one for each person; empty if they are, and null if a column plan has settled that."""
     yardsticks: dict[str, Estimate] | None = None
     nnaa: TrainVersusHoldout | None = None
     attribute_inference: TrainVersusHoldout | None = None
@@ -54,6 +62,8 @@ class Check(BaseModel):
 class Audit(BaseModel):
     verdict: Verdict
     note: str = ""
+    judged_on: str = ""
+    """The day, as YYYY-MM-DD."""
     checks: list[Check]
     limits: Limits
     rows: dict[str, int]

@@ -1,16 +1,23 @@
 """Runs every measurement and the gate."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import cache
 from typing import NamedTuple
 
 import pandas as pd
 
+from causal_phantom.audit.coverage import uncovered_columns
 from causal_phantom.audit.fidelity import resemblance, shapes
 from causal_phantom.audit.fidelity.assignment import assignment
 from causal_phantom.audit.gate import decide
 from causal_phantom.audit.measuring import Measurements, load_metrics
 from causal_phantom.audit.privacy import disclosure, identifiability, matches
+from causal_phantom.audit.privacy.linkage.positions import Positions
+from causal_phantom.audit.privacy.linkage.some_columns import copied_columns
+from causal_phantom.audit.privacy.linkage.whole_rows import record_linkage
 from causal_phantom.audit.privacy.membership import Attack, membership_attacks
+from causal_phantom.audit.privacy.one_row_each import overlap_finding
 from causal_phantom.audit.privacy.residual import residual_attack
 from causal_phantom.audit.results import Audit, Check, Fidelity, Privacy, Verdict
 from causal_phantom.audit.settings import AuditSettings
@@ -32,37 +39,32 @@ class _Judgement(NamedTuple):
     failures: dict[str, str]
 
 
-def _judge(
-    tables: Tables,
-    settings: AuditSettings,
-    outcome: str | None,
-    truth_file: list[Attack] | None,
-    failures: dict[str, str],
-) -> _Judgement:
-    """The gated measurements and their verdict. The truth files have been attacked already, with these `failures`."""
+def _measure_gated(
+    tables: Tables, settings: AuditSettings, seed: int, outcome: str | None, measure: Measurements
+) -> Privacy:
     known = disclosure.quasi_identifiers(tables, settings.quasi_identifiers)
     population = read_table(settings.population) if settings.population else None
     for name in known if population is not None else ():
         find_column(name, population.columns)  # type: ignore[union-attr]
 
-    measure = Measurements()
-    privacy = Privacy(
+    positions = cache(lambda: Positions.of(tables))
+    return Privacy(
+        linkage=measure("linkage", lambda: record_linkage(positions(), stream(seed, "linkage"))),
+        copied_columns=measure("copied_columns", lambda: copied_columns(positions(), tables.space.columns)),
         membership=measure("membership", lambda: membership_attacks(tables)),
-        truth_file=truth_file,
+        truth_file=[],
         identifiability=measure("identifiability", lambda: identifiability.identifiability(tables)),
         exact_copies=measure("exact_copies", lambda: matches.exact_copies(tables, outcome)),
         identity_disclosure=measure(
             "identity_disclosure", lambda: disclosure.identity_disclosure(tables, known, population)
         ),
     )
-    failures = failures | measure.failures
-    return _Judgement(*decide(privacy, failures, settings.limits), privacy, failures)
 
 
 def judge_tables(tables: Tables, settings: AuditSettings, seed: int) -> tuple[Verdict, list[Check]]:
-    """The verdict of `run_audit`, without the cost of what is only reported."""
-    judgement = _judge(tables, settings, None, [], {})
-    return judgement.verdict, judgement.checks
+    """The attacks of `run_audit` and their verdict, without the cost of what is only reported."""
+    measure = Measurements()
+    return decide(_measure_gated(tables, settings, seed, None, measure), measure.failures, settings.limits)
 
 
 def run_audit(
@@ -79,7 +81,6 @@ def run_audit(
 
     The gate judges each of `pools` in place of `synthetic`, and the worst one stands for all.
     """
-
     plan = plan_or_describe(train, study.plan if study else None)
 
     def prepared(table: pd.DataFrame) -> Tables:
@@ -93,9 +94,19 @@ def run_audit(
         ]
 
     tables, measure, own = prepared(synthetic), Measurements(), Measurements()
-    truth_file, outcome = measure("truth_file", truth_attacks), study.roles.outcome if study else None
-    judged = map(prepared, pools) if pools else [tables]
-    judgements = [_judge(pool, settings, outcome, truth_file, measure.failures) for pool in judged]
+    truth_file = measure("truth_file", truth_attacks)
+    # In a run, the column plan has looked for repeated people already, and the user has had their say.
+    overlap = None if study else measure("overlap", lambda: overlap_finding(tables) or "")
+
+    def judged(pool: pd.DataFrame) -> _Judgement:
+        aligned, attacks = tables if pool is synthetic else prepared(pool), Measurements()
+        privacy = _measure_gated(aligned, settings, seed, study.roles.outcome if study else None, attacks)
+        privacy.truth_file, privacy.overlap = truth_file, overlap
+        privacy.uncovered = attacks("coverage", lambda: uncovered_columns(pool, aligned))
+        failures = measure.failures | attacks.failures
+        return _Judgement(*decide(privacy, failures, settings.limits, len(pools) or 1), privacy, failures)
+
+    judgements = map(judged, pools or [synthetic])
     verdict, checks, privacy, failures = max(judgements, key=lambda judgement: _SEVERITY.index(judgement.verdict))
 
     known = disclosure.quasi_identifiers(tables, settings.quasi_identifiers)
@@ -116,6 +127,7 @@ def run_audit(
     return Audit(
         verdict=verdict,
         note=study.source_note if study else "",
+        judged_on=date.today().isoformat(),
         checks=checks,
         limits=settings.limits,
         rows={"train": len(train), "holdout": len(holdout), "synthetic": len(synthetic)},

@@ -31,4 +31,6 @@ def audit_release(
     checksums = folder_checksums(candidate)
     with working("Auditing"):
         audit = audit_candidate(train, holdout, read_candidate(candidate), settings, derive(seed, "audit"), study)
+    unmet = ", ".join(check.name.lower() for check in audit.checks if check.verdict != "pass")
+    logger.info("The gate's verdict: %s%s.", audit.verdict, f", on {unmet}" if unmet else "")
     return audit.model_copy(update={"checksums": checksums})

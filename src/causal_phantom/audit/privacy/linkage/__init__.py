@@ -1,0 +1,1 @@
+"""Record linkage: is some synthetic row somebody, on all of its columns or on some?"""
