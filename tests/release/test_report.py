@@ -36,6 +36,7 @@ def deidentified(meanings=None, **choices):
             "sbp": rng.normal(130, 10, N).round(1),
             "age": rng.integers(30, 100, N),
             "email": [f"p{row}@example.org" for row in range(N)],
+            "ssn": [f"123-45-{row:04}" for row in range(N)],
             "county": rng.choice(["Kent", "Essex", "Sussex", "Bristol"], N),
             "zip": rng.choice(["10027", "03601", "94110"], N),
             "seen": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, N), "D"),
@@ -56,7 +57,8 @@ def test_the_checklist_says_what_the_run_did():
     items = by_letter(*deidentified(times="remove"))
     assert len(items) == 18
     assert items["F"] == ("Dropped", "email: dropped")
-    assert items["G"] == ("None found", "")
+    assert items["G"] == ("Dropped", "ssn: dropped")
+    assert items["H"] == ("None found", "")
     assert items["B"][0] == items["C"][0] == "Coarsened"
     assert "county: dropped" in items["B"][1]
 
@@ -85,7 +87,7 @@ def test_the_checklist_reads_the_ages_that_would_leave():
 def test_a_run_without_a_plan_claims_no_search():
     study, table = deidentified(times="shift")
     items = by_letter(study.model_copy(update={"plan": ColumnPlan()}), table)
-    assert [items[letter][0] for letter in "CFG"] == ["NOT met", "Dropped", "Not recorded"]
+    assert [items[letter][0] for letter in "CFH"] == ["NOT met", "Dropped", "Not recorded"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from causal_phantom.columns.names import words
+from causal_phantom.columns.names import names_a_person, words
 from causal_phantom.columns.planning import plan_or_describe
 from causal_phantom.core.study import Study
 from causal_phantom.deidentify.settings import DeidentifySettings
@@ -18,7 +18,7 @@ _WORST_FIRST: tuple[Status, ...] = ("NOT met", "To check", "Coarsened", "Dropped
 _MOST_ROWS_READ = 20_000
 _MOST_NAMED = 6
 _POOLED_AGE = 90
-_PLACES, _DATES, _ANY_OTHER = "B", "C", "R"
+_PLACES, _DATES, _RECORD_NUMBERS, _ANY_OTHER = "B", "C", "H", "R"
 
 
 class _Kind(NamedTuple):
@@ -38,7 +38,7 @@ _KINDS = {
     "E": _Kind("Fax numbers", r"fax", "fax"),
     "F": _Kind("Email addresses", r"email", "email"),
     "G": _Kind("Social security numbers", r"social security", "ssn"),
-    "H": _Kind("Medical record numbers", r"record or|patient's own number", "mrn chart"),
+    "H": _Kind("Medical record numbers", r"record or", "mrn chart"),
     "I": _Kind("Health plan numbers", r"health plan", "hicn mbi member beneficiary policy"),
     "J": _Kind("Account numbers", r"account", "account acct iban"),
     "K": _Kind("Certificate and licence numbers", r"licence", "licence license certificate passport"),
@@ -81,7 +81,8 @@ def checklist(study: Study, patients: pd.DataFrame) -> list[Item]:
 def _letters(column: str, evidence: str) -> list[str]:
     by_evidence = [letter for letter, kind in _KINDS.items() if re.search(kind.evidence, evidence)]
     by_name = [letter for letter, kind in _KINDS.items() if set(words(column)) & set(kind.names.split())]
-    return [letter for letter in by_evidence if letter in by_name] or by_evidence or by_name or [_ANY_OTHER]
+    otherwise = [_RECORD_NUMBERS if names_a_person(column) else _ANY_OTHER]
+    return [letter for letter in by_evidence if letter in by_name] or by_evidence or by_name or otherwise
 
 
 def _columns_of(study: Study, name: str) -> dict[str, str]:
@@ -110,7 +111,7 @@ def _coarsened(study: Study) -> Iterator[_Fact]:
         else:
             yield _Fact(_DATES, "Coarsened", column, "calendar date removed, time between events kept")
     for column in plan.meaning("date_flag"):
-        yield _Fact(_DATES, "To check", column, "made from a date, and says whether it was a weekend or a night")
+        yield _Fact(_DATES, "To check", column, "whether a date was a weekend or a night")
     old = [decision.action.rstrip(".") for decision in study.decisions if decision.name == "Ages over 89"]
     yield from (_Fact(_DATES, "Coarsened", "", action) for action in old)
 
