@@ -57,7 +57,7 @@ def find_repeated_people(table: pd.DataFrame, plan: ColumnPlan) -> list[str]:
     found = []
     for key, pairs, likely in _suspects(traits, personal, rows, rng):
         witnesses = _beyond_near_misses(likely, key, pairs, rows)
-        if not _are_enough(witnesses, len(traits) - len(key), personal):
+        if not _are_enough(witnesses, key, len(traits), personal):
             continue
         lasting = _lasting(traits, witnesses, pairs)
         if _is_a_formula(lasting, rows):
@@ -83,7 +83,7 @@ def _suspects(traits: list[Trait], personal: Trait | None, rows: int, rng: np.ra
         if pairs.shape[1] < _FEWEST_CLUSTERS or (personal and not _likeness(personal, pairs)):
             continue
         alike = {trait: share for trait in traits if trait not in key and (share := _likeness(trait, pairs))}
-        if _are_enough(list(alike), len(traits) - len(key), personal):
+        if _are_enough(list(alike), key, len(traits), personal):
             scores.append(((len(key) > 1, -sum(alike.values())), Suspect(key, pairs, list(alike))))
     return [suspect for _, suspect in sorted(scores, key=lambda scored: scored[0])[:_MOST_EXAMINED]]
 
@@ -112,10 +112,13 @@ def _likeness(trait: Trait, pairs: np.ndarray, controls: np.ndarray | None = Non
     return likeness if likeness >= _LEAST_LIKENESS and expected - unlike > _STANDARD_ERRORS * error else 0
 
 
-def _are_enough(witnesses: list[Trait], others: int, personal: Trait | None) -> bool:
+def _are_enough(witnesses: list[Trait], key: Key, columns: int, personal: Trait | None) -> bool:
+    others = columns - len(key)
     if personal is None:  # a clinic's statistics could be the witnesses, so ask for most of the table
         return len(witnesses) >= max(3, others / 2)
-    return personal in witnesses and len(witnesses) >= max(2, min(_ENOUGH_WITNESSES, others / 3))
+    # Beside an id, sex and age may be all that lasts. Sets of columns are many, and so need more evidence.
+    fewest = 2 if len(key) == 1 else max(2, min(_ENOUGH_WITNESSES, others / 3))
+    return personal in witnesses and len(witnesses) >= fewest
 
 
 def _beyond_near_misses(witnesses: list[Trait], key: Key, pairs: np.ndarray, rows: int) -> list[Trait]:

@@ -44,8 +44,8 @@ class Trait:
     def unlike(self, pairs: np.ndarray) -> tuple[float, int]:
         """The share of pairs that are not alike, and of how many. A shared gap is no likeness."""
         distances = np.abs(self.values[pairs[0]] - self.values[pairs[1]])
-        known = np.count_nonzero(distances >= 0)
-        return float(np.count_nonzero(distances > self.tolerance) / max(known, 1)), int(known)
+        known = int(np.count_nonzero(distances >= 0))
+        return float(np.count_nonzero(distances > self.tolerance) / max(known, 1)), known
 
     def follows_from(self, other: "Trait") -> bool:
         own, others = self.hashes[:_MOST_PROBES], other.hashes[:_MOST_PROBES]

@@ -8,7 +8,7 @@ from causal_phantom.audit.tables import Tables
 from causal_phantom.columns.repeats import find_repeated_people
 from causal_phantom.core.small_cells import public_count
 
-_SIGNIFICANCE = 0.001
+_SIGNIFICANCE = 0.0005
 
 
 def overlap_finding(tables: Tables) -> str | None:
@@ -28,12 +28,23 @@ def overlap_finding(tables: Tables) -> str | None:
 
 def _shared_rows(train: np.ndarray, holdout: np.ndarray) -> int:
     """How many holdout rows are training rows too, or 0 if a random split would part natural duplicates so."""
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(np.vstack([train, holdout])), index=False).to_numpy()
-    _, group, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
+    real = pd.DataFrame(np.vstack([train, holdout]))
+    hashes = pd.util.hash_pandas_object(real, index=False).to_numpy()
+    _, first, group, sizes = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
     held = np.bincount(group[len(train) :], minlength=len(sizes))
-    rows = len(hashes)
-    # An overlap shows as too many twins with one on each side, or as too few holdout rows without a twin.
-    parted = 2 * len(train) * len(holdout) / (rows * (rows - 1))
-    twins = binom.sf((held[sizes == 2] == 1).sum() - 1, (sizes == 2).sum(), parted)
-    alone = hypergeom.cdf(held[sizes == 1].sum(), rows, len(holdout), (sizes == 1).sum())
-    return int(held[held < sizes].sum()) if min(twins, alone) < _SIGNIFICANCE else 0
+    rarity = _rarity(real)[first]
+    # An overlap shows as too few holdout rows without a twin, or as too many twins with one on each side.
+    chances = [hypergeom.cdf(held[sizes == 1].sum(), len(real), len(holdout), (sizes == 1).sum())]
+    parted = 2 * len(train) * len(holdout) / (len(real) * (len(real) - 1))
+    # Natural twins are mostly common rows, and would drown a small overlap among the rare ones.
+    for twins in (sizes == 2, (sizes == 2) & (rarity >= np.median(rarity))):
+        chances.append(binom.sf((held[twins] == 1).sum() - 1, twins.sum(), parted))
+    return int(held[held < sizes].sum()) if np.nanmin(chances) < _SIGNIFICANCE else 0
+
+
+def _rarity(table: pd.DataFrame) -> np.ndarray:
+    total = np.zeros(len(table))
+    for name in table:
+        codes = pd.factorize(table[name], use_na_sentinel=False)[0]
+        total -= np.log(np.bincount(codes))[codes]
+    return total
