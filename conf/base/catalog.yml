@@ -311,7 +311,7 @@ logins: # the entries of credentials.yml
   type: MemoryDataset
   metadata: {kedro-viz: *source}
 
-checkpoints: # data/runs/<run id>/, where parallel jobs keep their results
+checkpoints: # data/runs/<run id>/checkpoints/, where parallel jobs keep their results
   type: causal_phantom.kedro_ext.datasets.CheckpointsDataset
   metadata: {kedro-viz: *synthetic}
 

@@ -7,7 +7,7 @@ import pytest
 from support import EFFECTS, as_options, phantom
 
 from causal_phantom import InputError, load_release
-from causal_phantom.core.small_cells import public_count
+from causal_phantom.core.small_cells import public_count, public_split
 from causal_phantom.core.spreadsheets import write_csv
 
 
@@ -134,6 +134,10 @@ def test_a_changed_or_newer_release_is_refused(release, tmp_path):
 def test_formulas_stay_text_and_negative_numbers_stay_numbers(tmp_path):
     write_csv(pd.DataFrame({"=name": ["=1+1", "@x", "-2", None], "change": [-1.5, -2, 3, 4]}), tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text().split() == ["'=name,change", "'=1+1,-1.5", "'@x,-2.0", "-2,3.0", ",4.0"]
+
+
+def test_cohorts_of_the_same_rounded_size_show_the_same_split():
+    assert {public_split(total - int(0.3 * total), int(0.3 * total)) for total in range(3991, 4010)} == {(2800, 1200)}
 
 
 def test_public_counts_hide_small_numbers_and_their_differences():

@@ -17,12 +17,13 @@ from causal_phantom.columns.planning import plan_cohort, plan_or_describe
 from causal_phantom.columns.settings import ColumnSettings
 from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.roles import Roles
+from causal_phantom.core.small_cells import public_share
 from causal_phantom.core.study import Study
 from causal_phantom.deidentify.patients import deidentify_patients
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.reports.pages import audit_page
 from causal_phantom.reports.safe_harbor import checklist
-from causal_phantom.reports.wording import excess_text, share_text
+from causal_phantom.reports.wording import excess_text
 from causal_phantom.stats.intervals import TrainVersusHoldout
 
 N = 600
@@ -102,7 +103,7 @@ def test_a_run_without_a_plan_claims_no_search():
 )
 def test_the_excess_gives_no_small_count_back(patients, strangers, excess, share):
     found = TrainVersusHoldout.of_shares(np.arange(1000) < patients, np.arange(1000) < strangers)
-    assert (excess_text(found), share_text(found.train)) == (excess, share)
+    assert (excess_text(found), public_share(found.train)) == (excess, share)
 
 
 def test_violins_span_every_synthetic_value_but_give_no_real_extreme():

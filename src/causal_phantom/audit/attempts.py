@@ -27,12 +27,16 @@ def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
+def ledger_folder() -> Path:
+    return Path(click.get_app_dir("causal-phantom"), "attempts")
+
+
 def count_attempt(attempt: Attempt) -> int | None:
     """Enters it in the ledger, and returns how many the cohort now has, or None where that cannot be recorded.
 
     The ledger is in the user's own folder, so that another output folder does not start the count again.
     """
-    folder = Path(click.get_app_dir("causal-phantom"), "attempts", attempt.cohort)
+    folder = ledger_folder() / attempt.cohort
     try:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / attempt.audit).touch()

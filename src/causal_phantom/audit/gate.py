@@ -8,7 +8,7 @@ from causal_phantom.audit.privacy.linkage.tail import Linkage
 from causal_phantom.audit.privacy.membership import Attack
 from causal_phantom.audit.results import Check, Privacy, Verdict
 from causal_phantom.audit.settings import Limits
-from causal_phantom.core.small_cells import is_few, public_count, public_share
+from causal_phantom.core.small_cells import is_hidden, public_count, public_share
 from causal_phantom.stats.intervals import TrainVersusHoldout
 
 GATED = (
@@ -158,7 +158,7 @@ def _excess_in_words(found: TrainVersusHoldout, what: str) -> str:
     """The excess comes first: what holds as often for strangers, whom no model saw, says nothing about anyone."""
     if found.excess < 0.0005:
         lead = "No excess over strangers."
-    elif is_few(found.train) or is_few(found.holdout):  # the difference would give the small count back
+    elif is_hidden(found.train) or is_hidden(found.holdout):  # the difference would give the small count back
         lead = "More than for strangers." if found.p_value < _CLEAR_P else "No clear excess over strangers."
     else:
         lead = f"{100 * found.excess:.1f} points more than for strangers."

@@ -14,6 +14,7 @@ from causal_phantom.audit.privacy.linkage.tail import Linkage
 from causal_phantom.audit.privacy.matches import SinglingOut
 from causal_phantom.audit.privacy.membership import Attack
 from causal_phantom.audit.settings import Limits
+from causal_phantom.core.small_cells import public_split
 from causal_phantom.stats.intervals import Estimate, TrainVersusHoldout
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -76,6 +77,11 @@ class Audit(BaseModel):
     """Those of audit.metrics: a value, or why there is none."""
     checksums: dict[str, str] = {}
     """The SHA-256 of each file that was judged. Only these can be published."""
+
+    @property
+    def public_rows(self) -> tuple[int, int]:
+        """The training rows and the holdout, as reports give them."""
+        return public_split(self.rows["train"], self.rows["holdout"])
 
     def as_text(self) -> str:
         lines = [f"{check.name}: {check.verdict}. {check.finding}" for check in self.checks]

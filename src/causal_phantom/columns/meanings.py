@@ -19,8 +19,10 @@ def describe_column(column: pd.Series, values: Values, kept: bool = False) -> tu
         return PlannedColumn(type="date", meaning=found.meaning, evidence=found.evidence), None
     planned, readable = find_type(column, values)
     finding = _first_finding(values, readable) if readable.levels else None
-    if finding is None or (kept and finding.meaning == "identifier"):
+    if finding is None:
         return planned, None
+    if kept and finding.meaning == "identifier":
+        return planned.model_copy(update={"evidence": f"declared no identifier, though {finding.evidence}"}), None
     changes: dict[str, object] = {
         "meaning": finding.meaning,
         "per_year": finding.per_year,

@@ -6,11 +6,10 @@ from pathlib import Path, PurePosixPath
 from pkgutil import resolve_name
 from typing import Any
 
-import click
 from kedro.io import AbstractDataset, AbstractVersionedDataset, DatasetError, Version
 from pydantic import BaseModel
 
-from causal_phantom.audit.attempts import Attempt, count_attempt
+from causal_phantom.audit.attempts import Attempt, count_attempt, ledger_folder
 from causal_phantom.core.paths import FillFolder, local_only
 from causal_phantom.generators.base import Generator
 from causal_phantom.generators.registry import load_generator
@@ -94,7 +93,7 @@ class AttemptDataset(LocalDataset):
         return json.loads(self.source().read_bytes())
 
     def save(self, data: Attempt) -> None:
-        restrict(Path(click.get_app_dir("causal-phantom"), "attempts"))
+        restrict(ledger_folder())
         self.target().write_text(json.dumps(count_attempt(data)), encoding="utf-8")
 
 

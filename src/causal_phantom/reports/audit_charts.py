@@ -13,8 +13,8 @@ from causal_phantom.audit.fidelity.resemblance import Gap
 from causal_phantom.audit.fidelity.shapes import Correlations, Violin
 from causal_phantom.audit.privacy.membership import Attack
 from causal_phantom.audit.settings import Limits
+from causal_phantom.core.small_cells import is_hidden, public_share
 from causal_phantom.reports.figures import LIMIT, NEUTRAL, REAL, SYNTHETIC, WIDTH, chart, figure, short
-from causal_phantom.reports.wording import is_hidden, share_text
 from causal_phantom.stats.intervals import Estimate
 
 _KEY = [Patch(color=REAL, label="Real"), Patch(color=SYNTHETIC, label="Synthetic")]
@@ -57,7 +57,7 @@ def _bars(values: Mapping[str, tuple[float, str, str]], label: str) -> Figure:
 def identifiability(estimates: Mapping[str, Estimate]) -> Figure:
     colours = [SYNTHETIC, REAL, NEUTRAL, NEUTRAL]
     bars = {
-        name: (0 if is_hidden(estimate) else 100 * estimate.value, share_text(estimate), colour)
+        name: (0 if is_hidden(estimate) else 100 * estimate.value, public_share(estimate), colour)
         for (name, estimate), colour in zip(estimates.items(), colours, strict=False)
     }
     return _bars(bars, "ε-identifiability (%)")

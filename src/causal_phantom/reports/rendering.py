@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from causal_phantom.core.small_cells import public_count
-from causal_phantom.reports.wording import excess_text, is_hidden, share_text
+from causal_phantom.core.small_cells import is_hidden, public_count, public_share
+from causal_phantom.reports.wording import excess_text
 
 
 def _markdown_text(value: object) -> str:
@@ -31,7 +31,7 @@ def render(template: str, **values: Any) -> str:
     )
     environment.filters |= {
         "people": public_count,
-        "share": share_text,
+        "share": public_share,
         "excess": excess_text,
         "text": _markdown_text,
         "number": _number,

@@ -1,20 +1,7 @@
 """Measurements in words, for a reader who is no statistician."""
 
-from causal_phantom.core.small_cells import FEW, MIN_PEOPLE, is_few
-from causal_phantom.stats.intervals import Estimate, TrainVersusHoldout
-
-
-def _all_but_few(share: Estimate) -> bool:
-    """A share of 99.8% gives a small count back, as one of 0.2% does."""
-    return bool(share.count and 0 < round(share.count / share.value) - share.count < MIN_PEOPLE)
-
-
-def is_hidden(share: Estimate) -> bool:
-    return is_few(share) or _all_but_few(share)
-
-
-def share_text(share: Estimate) -> str:
-    return FEW if is_few(share) else f"all but {FEW}" if _all_but_few(share) else f"{share.value:.1%}"
+from causal_phantom.core.small_cells import FEW, is_few, is_hidden
+from causal_phantom.stats.intervals import TrainVersusHoldout
 
 
 def excess_text(found: TrainVersusHoldout) -> str:

@@ -1,5 +1,6 @@
 """Estimates with 95% intervals, and comparisons of the training rows with the holdout."""
 
+import math
 from typing import Self
 
 import numpy as np
@@ -23,7 +24,8 @@ class Estimate(BaseModel):
     @classmethod
     def of_mean(cls, values: np.ndarray) -> Self:
         mean, margin = values.mean(), _Z * stats.sem(values)
-        return cls(value=mean, low=mean - margin, high=mean + margin)
+        # The values are risks, so their sum is the number of people expected.
+        return cls(value=mean, low=mean - margin, high=mean + margin, count=math.ceil(values.sum()))
 
     @classmethod
     def of_share(cls, hits: np.ndarray) -> Self:

@@ -8,6 +8,7 @@ import pandas as pd
 from causal_phantom.core.conditions import rules_that_hold
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.seeds import derive
+from causal_phantom.core.small_cells import public_split
 from causal_phantom.core.study import Study
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.generators.base import Generator
@@ -26,8 +27,8 @@ def train_generator(
 
 
 def generate_patients(generator: Generator[Any], study: Study, rows: int | None, seed: int) -> pd.DataFrame:
-    # Rounded just as the reports round it: two different roundings would narrow the real count down.
-    rows = rows or max(round(generator.state.rows / 10), 1) * 10
+    training = generator.state.rows
+    rows = rows or public_split(training, study.attrition[-1].remaining - training)[0]
     patients = generator.sample(rows, seed=derive(seed, "patients"))
     if empty := sorted(set(range(len(study.arms))) - set(study.arm_codes(patients))):
         raise InputError(
