@@ -37,8 +37,8 @@ class Schedule(NamedTuple):
 def _sparsity(layout: VariableLayout, rows: int) -> float:
     """Nearly level up to 10,000 rows and falling beyond, where one person moves a weight less."""
     size = rows / _UNIT_ROWS
-    # With many possible weights for each person, more of them pass any threshold by chance. Without this factor
-    # NHEFS, at about nine, leaked enough to be blocked in three draws of five.
+    # With many possible weights for each person, more of them pass any threshold by chance. Without this factor, tables
+    # with three to nine weights a person leak enough to be blocked in over half of the draws.
     weights_per_person = (layout.levels + 2 * layout.numerics) * len(layout.sources) / rows
-    wide_table_factor = float(np.clip((weights_per_person / 2) ** (1 / 3), 1, 3))
+    wide_table_factor = float(np.clip(weights_per_person ** (1 / 3), 1, 3))
     return 0.95 * size ** (-0.05 if size < 1 else -0.5) * wide_table_factor
