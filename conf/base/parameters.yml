@@ -16,7 +16,7 @@ simulator:
 table:
   path: null
   sheet: null # for a workbook with several
-  roles: null # treatment, control, outcome; optionally baseline, id, identifiers, post_treatment, carried, drop
+  roles: null # treatment, control, outcome; optionally event, event_level, horizon, baseline, id, identifiers, post_treatment, carried, drop
   text_columns: []
   first_row_per: [] # columns that together tell people apart, to keep only the first row of each person
   include: {} # label: SQL condition
@@ -86,6 +86,7 @@ generator:
   rules: [] # SQL conditions that every synthetic row must meet
 
 outcome:
+  family: auto # continuous, binary, count, positive, bounded, ordinal or survival
   hidden: 48
   steps: null
   learning_rate: 0.01

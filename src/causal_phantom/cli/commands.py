@@ -57,7 +57,10 @@ def _table_options(command: Callable[..., None]) -> Callable[..., None]:
         click.argument("table", type=_PATH),
         click.option("--treatment", metavar="COL", help="Required, here or in --config, as are the next two."),
         click.option("--control", metavar="LEVEL", help="The treatment level that effects are measured against."),
-        click.option("--outcome", metavar="COL", help="A number, or a yes or no."),
+        click.option("--outcome", metavar="COL", help="A number, a yes or no, or with --event a follow-up time."),
+        click.option("--event", metavar="COL", help="Says how each follow-up ended: in an event, or censored."),
+        click.option("--event-level", metavar="LEVEL", help="The level that is the event, where that is not plain."),
+        click.option("--horizon", type=float, metavar="TIME", help="With --event: when risks are compared."),
         click.option("--baseline", metavar="COL", help="The outcome's value before treatment."),
         click.option("--id", metavar="COL", help="The patient's id."),
         click.option(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, Self
 
-from pydantic import model_validator
+from pydantic import PositiveFloat, model_validator
 
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.settings import Settings
@@ -31,6 +31,12 @@ class Roles(Settings):
     treatment: str
     control: str
     outcome: str
+    event: str | None = None
+    """Makes the outcome a follow-up time. In a cohort it holds 0 (censored), 1 (the event) or 2 (a competing one)."""
+    event_level: str | None = None
+    """The level of `event`, or of a two-level outcome, that means that the event happened."""
+    horizon: PositiveFloat | None = None
+    """The time at which risks are compared, in the outcome's units."""
     baseline: str | None = None
     id: str | None = None
     identifiers: list[str] = []
@@ -47,12 +53,16 @@ class Roles(Settings):
         return self
 
     def named_columns(self) -> list[str]:
-        single = [self.treatment, self.outcome, self.baseline, self.id]
+        single = [self.treatment, self.outcome, self.event, self.baseline, self.id]
         return [*filter(None, single), *self.identifiers, *self.post_treatment, *self.carried, *self.drop]
+
+    def outcome_columns(self) -> list[str]:
+        """What the outcome network makes, and the generator never sees."""
+        return [self.outcome, *filter(None, [self.event])]
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         changes: dict[str, Any] = {}
-        for role, value in self.model_dump(exclude={"control"}, exclude_none=True).items():
+        for role, value in self.model_dump(exclude={"control", "event_level", "horizon"}, exclude_none=True).items():
             changes[role] = names.get(value, value) if isinstance(value, str) else [names.get(v, v) for v in value]
         return self.model_copy(update=changes)
 
@@ -65,6 +75,7 @@ class Roles(Settings):
         groups: dict[str, Sequence[str | None]] = {
             "treatment": [self.treatment],
             "outcome": [self.outcome],
+            "event": [self.event],
             "identifier": [self.id, PATIENT_ID, *self.identifiers],
             "post-treatment": self.post_treatment,
             "carried": self.carried,

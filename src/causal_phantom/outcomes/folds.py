@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.special import expit
 
 from causal_phantom.core.settings import Settings
+from causal_phantom.outcomes.families.choice import FamilyName
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -17,6 +18,7 @@ FOLDS = 5
 
 
 class NetworkSettings(Settings):
+    family: FamilyName | Literal["auto"] = "auto"
     hidden: PositiveInt = 48
     steps: PositiveInt | None = None
     learning_rate: PositiveFloat = 0.01
