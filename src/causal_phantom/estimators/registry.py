@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pkgutil import resolve_name
 from typing import Annotated, Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import AfterValidator
 
 from causal_phantom.core.errors import InputError, safe_reason
-from causal_phantom.core.roles import PATIENT_ID
+from causal_phantom.core.roles import PATIENT_ID, Roles
 from causal_phantom.estimators.problem import Problem
 from causal_phantom.runtime.plugins import load_named
 from causal_phantom.scoring.scores import Effect
@@ -19,6 +19,8 @@ from causal_phantom.scoring.submissions import as_table, effects_from_table
 _EVERYONE = "Average effect in everyone"
 _PAIR = "Average effect in the arm and the control"
 _CONSTANT = f"{_EVERYONE}, assuming that it is the same for all"
+_RISK = "Risk difference at the horizon in everyone"
+_HAZARD = "Hazard ratio up to the horizon in the arm and the control"
 
 
 class Entry(NamedTuple):
@@ -26,6 +28,8 @@ class Entry(NamedTuple):
     """Takes a Problem and an arm's code, and returns an Effect."""
     estimand: str
     interval: str
+    survival: bool = False
+    """Whether it is for the time to an event. No estimator suits both kinds of study."""
 
 
 ESTIMATORS = {
@@ -44,6 +48,20 @@ ESTIMATORS = {
     "causal_forest": Entry("econml_adapters:causal_forest", _PAIR, "Normal, from the doubly robust scores"),
     "t_learner": Entry("econml_adapters:t_learner", _EVERYONE, "None"),
     "x_learner": Entry("econml_adapters:x_learner", _EVERYONE, "None"),
+    "g_computation": Entry("g_computation:g_computation", _EVERYONE, "Sandwich, by the delta method"),
+    "aipw": Entry("cross_fitted:aipw", _EVERYONE, "Normal, from the influence function"),
+    "tmle": Entry("cross_fitted:tmle", _EVERYONE, "Normal, from the influence function"),
+    "overlap_weights": Entry(
+        "overlap:overlap_weights", f"{_PAIR}, weighted towards those who could have got either", "Sandwich"
+    ),
+    "kaplan_meier": Entry(
+        "kaplan_meier:crude", f"{_RISK}, assuming randomisation", "Normal, as Greenwood's", survival=True
+    ),
+    "weighted_kaplan_meier": Entry("kaplan_meier:weighted", _RISK, "Sandwich, with the weights fixed", survival=True),
+    "cox_crude": Entry("cox:crude", f"{_HAZARD}, assuming randomisation", "Sandwich", survival=True),
+    "cox_adjusted": Entry("cox:adjusted", f"{_HAZARD}, given the covariates", "Wald", survival=True),
+    "cox_weighted": Entry("cox:weighted", _HAZARD, "Sandwich, with the weights fixed", survival=True),
+    "pooled_logistic": Entry("pooled_logistic:pooled_logistic", _RISK, "Sandwich, by the delta method", survival=True),
 }
 PAPER_ESTIMATORS = list(ESTIMATORS)[:4]
 
@@ -57,6 +75,11 @@ def _known(name: str) -> str:
 EstimatorName = Annotated[str, AfterValidator(_known)]
 
 
+def suited(names: Iterable[str], roles: Roles) -> list[str]:
+    """The estimators that suit the study's kind of outcome. The user's own always do."""
+    return [name for name in names if name not in ESTIMATORS or ESTIMATORS[name].survival == bool(roles.event)]
+
+
 def load_custom(target: str) -> Callable[..., Any]:
     """A function, or the `estimate` method of a class, named as module:attribute."""
     found: Any = load_named(target)
@@ -68,6 +91,9 @@ def load_custom(target: str) -> Callable[..., Any]:
 
 def run_estimator(name: str, problem: Problem, custom: str | None = None) -> tuple[list[Effect], float]:
     """An effect or a failure for each arm, and the processor seconds, shared fits included."""
+    if not custom and not suited([name], problem.roles):
+        reason = "not for the time to an event" if problem.roles.event else "only for the time to an event"
+        return [Effect(arm, failure=reason) for arm in problem.arms[1:]], 0.0
     function = load_custom(custom) if custom else resolve_name(f"{__package__}.{ESTIMATORS[name].function}")
     problem.borrowed.clear()
     start = time.process_time()
@@ -92,6 +118,7 @@ def _one_arm(function: Callable[[Problem, int], Effect], problem: Problem, code:
 
 def _own(function: Callable[..., Any], problem: Problem) -> list[Effect]:
     roles, patients = problem.roles, problem.patients
+    survival = {"event": roles.event, "horizon": roles.horizon} if roles.event else {}
     try:
         answer = function(
             patients.copy(),
@@ -99,6 +126,7 @@ def _own(function: Callable[..., Any], problem: Problem) -> list[Effect]:
             control=roles.control,
             outcome=roles.outcome,
             covariates=problem.covariates,
+            **survival,
         )
         return effects_from_table(as_table(answer), problem.arms, patients[PATIENT_ID])
     except Exception as error:
