@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,9 @@ import pandas as pd
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.core.study import arm_labels
-from causal_phantom.scoring.scores import Effect
+from causal_phantom.scoring.scores import HAZARD_RATIOS, Effect, Estimand
 
-_COLUMNS = ["arm", "estimate", "lower", "upper", "estimand", "scenario", "replicate", PATIENT_ID]
+_COLUMNS = ["arm", "estimate", "lower", "upper", "estimand", "scenario", "replicate", "method", PATIENT_ID]
 # The patterns match a name's letters and digits. They know only 95% intervals, which is what coverage is scored on.
 _AROUND = r"(?:ci|cl|conf|confint|confidence|interval|bound|limit|asymp|95)*"
 _OTHER_NAMES = {
@@ -24,8 +24,9 @@ _OTHER_NAMES = {
 _HARMLESS = (
     r"(?:column|unnamed|x|level)?\d?|index|row(?:id|names?|number)?"  # row numbers
     r"|(?:robust)?se|std?(?:err|error|dev)?|standarderror|sd|var|variance|[ptz](?:val|value|stat)?|statistic|df"
-    r"|ate|att|riskratio|n|n(?:treated|control|obs)|people|truth|pehe|clipped|failure|seconds"  # a release's own tables
-    r"|method|model|estimator|notes?|comments?|remarks?"
+    r"|ate|att|riskratio|rmstdifference|(?:conditional)?hazardratio"
+    r"|n|n(?:treated|control|obs)|people|truth|(?:constant)?pehe|clipped|failure|seconds"  # a release's own tables
+    r"|model|estimator|notes?|comments?|remarks?"
 )
 # An interval at another level, another scale, or a misspelt one of our columns.
 _COULD_MATTER = r"ci|conf|interval|bound|lim|lo|up|hi|\d\d|%|level|scale|ratio|target|type|rep|scen|est|min|max|id$"
@@ -58,8 +59,14 @@ def as_table(estimates: Any) -> pd.DataFrame:
         table[name] = numbers.astype(float)
     table["estimand"] = table["estimand"].astype("str").fillna("ate").str.strip().str.lower()
     _refuse(table["arm"].isna(), "the arm is missing")
-    _refuse(~table["estimand"].isin(["ate", "att", "risk_ratio"]), "the estimand must be ate, att or risk_ratio")
-    _refuse((table["estimand"] == "risk_ratio") & table[PATIENT_ID].notna(), "a risk_ratio is not about one patient")
+    known = get_args(Estimand)
+    _refuse(~table["estimand"].isin(known), f"the estimand must be {', '.join(known[:-1])} or {known[-1]}")
+    for ratio in ("risk_ratio", *HAZARD_RATIOS):
+        _refuse((table["estimand"] == ratio) & table[PATIENT_ID].notna(), f"a {ratio} is not about one patient")
+    _refuse(
+        table["estimand"].isin(HAZARD_RATIOS) & ((table["estimate"] <= 0) | (table["lower"] < 0)),
+        "a hazard ratio is above zero. Give the ratio, not its logarithm",
+    )
     _refuse(table["lower"] > table["upper"], "lower is above upper")
     return table.assign(arm=arm_labels(table["arm"]))
 
@@ -104,8 +111,10 @@ def effects_from_table(table: pd.DataFrame, arms: list[str], patient_ids: pd.Ser
             f"The estimates name an unknown arm, '{table['arm'][named.isna()].iloc[0]}'. The arms are: "
             f"{', '.join(arms[1:])}."
         )
+    no_effect = table["estimand"].str.endswith("_ratio").astype(float)
     _refuse(
-        (named == arms[0]) & (table["estimate"].fillna(0) != 0), f"'{arms[0]}' is the control, whose effect is zero"
+        (named == arms[0]) & (table["estimate"].fillna(0) != 0) & (table["estimate"] != no_effect),
+        f"'{arms[0]}' is the control, whose effect is zero",
     )
     table = table.assign(arm=named)[named != arms[0]]
     _refuse(table.duplicated(["arm", "estimand", PATIENT_ID]), "it repeats an earlier row's arm")
@@ -117,7 +126,9 @@ def effects_from_table(table: pd.DataFrame, arms: list[str], patient_ids: pd.Ser
     effects = []
     for (arm, estimand), group in table.groupby(["arm", "estimand"], sort=False):
         average, single = group[group[PATIENT_ID].isna()], group[group[PATIENT_ID].notna()]
-        effect = Effect(str(arm), estimand=estimand)
+        if estimand == "ato" and single.empty:
+            _refuse(group["arm"].notna(), "an ato needs a row for each patient_id, to say whom it is about")
+        effect = Effect(str(arm), estimand=estimand, from_individual=average.empty)
         if len(single):
             rows = pd.Index(patient_ids).get_indexer(single[PATIENT_ID])
             _refuse(pd.Series(rows < 0, single.index), "no patient has this patient_id")
