@@ -95,7 +95,7 @@ def test_learned_modifiers_find_who_responds_and_follow_the_dial():
     process = make_process(TABLE.assign(after=TABLE["after"] - 6 * responds))
     patients, truth = draw(process, modifiers="learned", modifier_strength=0.5)
     assert effect(truth, "alpha").corr(patients["sex"] == "female") < -0.9
-    assert effect(truth, "alpha").std() == pytest.approx(0.5 * process.model.noise.spread, rel=0.01)
+    assert effect(truth, "alpha").std() == pytest.approx(0.5 * process.model.family.noise.spread, rel=0.01)
 
 
 def test_propensities_are_the_true_chances_and_follow_their_dials(process):
@@ -168,7 +168,7 @@ def test_a_binary_outcome_is_recognised_and_comes_out_as_one(levels):
 def test_one_wild_outcome_moves_neither_the_effects_nor_the_noise(process):
     wild = make_process(TABLE.assign(after=TABLE["after"].mask(TABLE.index == 0, 99_999)))
     assert wild.model.effects == pytest.approx(process.model.effects, abs=0.2)
-    assert wild.model.noise.spread == pytest.approx(process.model.noise.spread, rel=0.05)
+    assert wild.model.family.noise.spread == pytest.approx(process.model.family.noise.spread, rel=0.05)
 
 
 @pytest.mark.parametrize(

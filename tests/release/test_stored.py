@@ -192,6 +192,8 @@ def test_the_json_files_of_a_run_keep_their_meaning(monkeypatch):
     model = OutcomeModel.model_validate_json((MODELS / "outcome_model.json").read_text())
     assignment = Network.model_validate_json((MODELS / "assignment_model.json").read_text())
     patients = pd.read_parquet(MODELS / "outcome_patients.parquet")
-    outputs = np.c_[*model.parts(patients), assignment(model.space.standard(patients))]
+    untreated, modifiers = model.parts(patients)
+    assert not untreated[:, 1].any()  # one spread for all
+    outputs = np.c_[untreated[:, 0], modifiers, assignment(model.space.standard(patients))]
     np.testing.assert_allclose(outputs, json.loads((MODELS / "outcome_outputs.json").read_text()), atol=1e-5)
-    assert model.noise.at(np.array([0.5])) == pytest.approx(model.noise.quantiles[500])
+    assert model.family.noise.quantiles == json.loads((MODELS / "outcome_model.json").read_text())["noise"]["quantiles"]

@@ -1,32 +1,38 @@
-"""The paper's outcome network, Y = Phi(x) + w.t + e, with w freed of the bias that regularising Phi leaves."""
+"""The paper's outcome network, Y = Phi(x) + w.t + e, widened to every family of outcomes.
 
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+Phi gives the family's parameters without treatment, and each arm adds its own w to them.
+"""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
-from scipy.special import logit, softmax
+from pydantic import BaseModel, model_validator
+from scipy.special import softmax
 
+from causal_phantom.core.errors import InputError
 from causal_phantom.core.study import Study
 from causal_phantom.outcomes.debiasing import debias
+from causal_phantom.outcomes.families.base import Likelihood, Observed
+from causal_phantom.outcomes.families.choice import FamilyName, choose_family
+from causal_phantom.outcomes.families.continuous import Continuous
+from causal_phantom.outcomes.families.positive import Positive
+from causal_phantom.outcomes.families.registry import FAMILIES, AnyFamily
 from causal_phantom.outcomes.folds import CrossFit, Network, NetworkSettings, cross_fit
-from causal_phantom.outcomes.noise import Noise
+from causal_phantom.outcomes.modifiers import ARM_GAIN, by_arm, fit_modifiers
 from causal_phantom.outcomes.scale import OutcomeScale, check_baseline
+from causal_phantom.outcomes.spread import fit_spread
 from causal_phantom.stats.features import FeatureSpace, shared_range
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-Array = TypeVar("Array", np.ndarray, "Tensor")
-# Both were chosen by trial on the benchmark tables.
-_ARM_GAIN = 0.5
-_MODIFIER_HIDDEN = 8
-
 
 class Parts(NamedTuple):
-    """The model for each patient, in the outcome's units or, for a binary one, in log-odds."""
+    """The model for each patient."""
 
     untreated: np.ndarray
+    """[patient, parameter]."""
     modifiers: np.ndarray
     """[patient, arm]: learned differences in effect, with mean 0 and SD 1 in the training rows."""
 
@@ -34,14 +40,18 @@ class Parts(NamedTuple):
 class OutcomeModel(BaseModel):
     space: FeatureSpace
     scale: OutcomeScale
+    family: AnyFamily
     baseline: str | None
-    """The column that is added to Phi."""
+    """The column that is added to the location."""
     unit: float
     phi: Network
+    spread: Network | None = None
+    """Gives the second parameter, in families whose spread is learned from the residuals."""
     effects: list[float]
-    """By arm, the control's zero first."""
+    """On the location, by arm, the control's zero first."""
     standard_errors: list[float]
-    noise: Noise
+    shape_effects: list[list[float]]
+    """[arm, parameter]: on the parameters after the location."""
     modifiers: Network
     arm_gain: float = 0.5
     """Weighs each arm's own modifier against the common one. Never change the default: older files rely on it."""
@@ -51,18 +61,26 @@ class OutcomeModel(BaseModel):
     """The default threshold at which a scenario makes the outcome binary."""
     curve: list[float]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """It has no family: the outcome is binary, or continuous with one spread for all."""
+        if "family" in stored:
+            return stored
+        binary = stored["scale"].get("levels") is not None
+        family = {"name": "binary"} if binary else {"name": "continuous", "noise": stored["noise"]}
+        return stored | {"family": family, "shape_effects": [[] if binary else [0.0] for _ in stored["effects"]]}
+
     def parts(self, patients: pd.DataFrame) -> Parts:
         features = self.space.standard(patients)
-        start = patients[self.baseline].to_numpy(float) if self.baseline else 0
-        mean, spread = self.modifier_moments
-        by_arm = _by_arm(self.modifiers(features), self.arm_gain)
-        modifiers = np.c_[np.zeros(len(patients)), (by_arm - mean) / spread]
-        return Parts(start + self.unit * self.phi(features)[:, 0], modifiers)
-
-
-def _by_arm(outputs: Array, arm_gain: float) -> Array:
-    """The first output is common to all treatments, so that small arms borrow from large ones."""
-    return outputs[..., :1] + arm_gain * outputs[..., 1:]
+        untreated, outputs = np.zeros((len(patients), 1 + len(self.shape_effects[0]))), self.phi(features)
+        untreated[:, : outputs.shape[1]] = outputs
+        untreated[:, 0] = (patients[self.baseline].to_numpy(float) if self.baseline else 0) + self.unit * outputs[:, 0]
+        if self.spread:
+            untreated[:, 1] = self.spread(features)[:, 0]
+        centre, size = self.modifier_moments
+        modifiers = (by_arm(self.modifiers(features), self.arm_gain) - centre) / size
+        return Parts(untreated, np.c_[np.zeros(len(patients)), modifiers])
 
 
 def fit_propensity(
@@ -84,39 +102,65 @@ def fit_outcome_model(
 ) -> OutcomeModel:
     roles, arms = study.roles, study.arm_codes(train)
     scale = OutcomeScale.fit(train[roles.outcome])
-    baseline = None if scale.binary else roles.baseline
+    outcome = scale.numbers(train[roles.outcome])
+    name = _family_name(outcome, study, settings)
+    linear = name == "continuous"
+    baseline = roles.baseline if linear else None
     if baseline:
         check_baseline(train[baseline], study.plan.get(baseline))
-    space = FeatureSpace.fit(train[roles.covariates(train.columns)], study.plan)
-    features, outcome = space.standard(train), scale.numbers(train[roles.outcome])
     change = outcome - train[baseline].to_numpy(float) if baseline else outcome
-    target, unit = (outcome, 1.0) if scale.binary else _standardised(change)
-    treated = np.eye(len(study.arms))[arms][:, 1:]
+    values, unit = _standardised(change) if linear else (outcome, 1.0)
+    observed = Observed(values, scale.grid, train[roles.event].to_numpy(int) if roles.event else None, roles.horizon)
+    space = FeatureSpace.fit(train[roles.covariates(train.columns)], study.plan)
+    features, treated = space.standard(train), np.eye(len(study.arms))[arms][:, 1:]
 
-    phi = _fit_phi(features, target, treated, scale.binary, settings, rng)
+    family = FAMILIES[name].of(observed)
+    phi, effects, shape = _fit_phi(features, family.likelihood(observed), treated, settings, rng)
+    family = family.with_shape(shape)
     propensity = fit_propensity(features, arms, settings, rng)
     treatment_residuals = treated - softmax(propensity.out_of_fold, 1)[:, 1:]
-    debiased = debias(target, phi, treated, treatment_residuals, scale.binary)
+    parameters = phi.out_of_fold + np.c_[np.zeros(len(train)), effects[arms, 1:]]
+    debiased = debias(*family.moment(observed), parameters, effects[1:, 0], treated, treatment_residuals, linear)
     phi.network.offset[0] += debiased.intercept_shift
 
-    modifiers = _fit_modifiers(features, debiased.residuals, treatment_residuals, settings, rng)
-    learned = _by_arm(modifiers(features), _ARM_GAIN)
+    modifiers = fit_modifiers(features, debiased.residuals, treatment_residuals, settings, rng)
+    learned = by_arm(modifiers(features), ARM_GAIN)
+    spread, shape_effects = None, effects[:, 1:]
+    if isinstance(family, Continuous):
+        spread = fit_spread(features, unit * debiased.residuals, treated, settings, rng)
+        family.noise, shape_effects = spread.noise, np.r_[0, spread.effects][:, None]
+    if isinstance(family, Positive):
+        above = outcome > 0
+        logs = np.log(outcome[above]) - (parameters[:, 0] + effects[arms, 0])[above]
+        spread = fit_spread(features[above], logs - logs.mean(), treated[above], settings, rng)
+        family.log_noise, shape_effects[1:, 0] = spread.noise, spread.effects
     return OutcomeModel(
         space=space,
         scale=scale,
+        family=family,
         baseline=baseline,
         unit=unit,
         phi=phi.network,
+        spread=spread.network if spread else None,
         effects=[0.0, *(unit * debiased.effects)],
         standard_errors=[0.0, *(unit * debiased.standard_errors)],
-        noise=Noise.fit(unit * debiased.residuals),
+        shape_effects=shape_effects.tolist(),
         modifiers=modifiers,
-        arm_gain=_ARM_GAIN,
+        arm_gain=ARM_GAIN,
         modifier_moments=(learned.mean(0).tolist(), np.maximum(learned.std(0), 1e-12).tolist()),
         propensity=propensity.network,
-        typical=float(scale.grid.snap(_smoothed_median(outcome))),
+        typical=_typical(outcome, scale),
         curve=phi.curve,
     )
+
+
+def _family_name(outcome: np.ndarray, study: Study, settings: NetworkSettings) -> FamilyName:
+    found = "survival" if study.roles.event else choose_family(outcome)
+    if settings.family == "auto":
+        return found
+    if settings.family != found and (found in ("binary", "survival") or settings.family == "binary"):
+        raise InputError(f"outcome.family is '{settings.family}', but the outcome '{study.roles.outcome}' is {found}.")
+    return settings.family
 
 
 def _standardised(target: np.ndarray) -> tuple[np.ndarray, float]:
@@ -129,52 +173,29 @@ def _standardised(target: np.ndarray) -> tuple[np.ndarray, float]:
     return target / unit, unit
 
 
-def _smoothed_median(outcome: np.ndarray) -> np.ndarray:
+def _typical(outcome: np.ndarray, scale: OutcomeScale) -> float:
     """The mean of the middle fifth, since the median itself can be one person's value."""
-    return np.quantile(outcome, np.linspace(0.4, 0.6, 21)).mean()
+    middle = float(scale.grid.snap(np.quantile(outcome, np.linspace(0.4, 0.6, 21)).mean()))
+    # Nobody would be above a heap at the top.
+    return middle if middle < shared_range(outcome)[1] else middle - (scale.grid.step or 1e-6)
 
 
 def _fit_phi(
     features: np.ndarray,
-    target: np.ndarray,
+    likelihood: Likelihood,
     treated: np.ndarray,
-    binary: bool,
     settings: NetworkSettings,
     rng: np.random.Generator,
-) -> CrossFit:
-    """Phi, together with a first estimate of w as the free weights."""
-    import torch
-    from torch.nn.functional import binary_cross_entropy_with_logits
-
-    targets, indicators = torch.tensor(target).float(), torch.tensor(treated).float()
-
-    def loss(outputs: "Tensor", effects: "Tensor", rows: "Tensor") -> "Tensor":
-        predicted = outputs[..., 0] + (indicators[rows] * effects[:, None]).sum(2)
-        if binary:
-            return binary_cross_entropy_with_logits(predicted, targets[rows], reduction="none")
-        return (predicted - targets[rows]).square()
-
-    start = logit(target.mean()) if binary else target.mean()
-    return cross_fit(features, loss, np.array([start]), settings, rng, free=np.zeros(treated.shape[1]))
-
-
-def _fit_modifiers(
-    features: np.ndarray,
-    residuals: np.ndarray,
-    treatment_residuals: np.ndarray,
-    settings: NetworkSettings,
-    rng: np.random.Generator,
-) -> Network:
-    """An R-learner: what is left of the outcome, explained by who unexpectedly got which treatment."""
+) -> tuple[CrossFit, np.ndarray, np.ndarray]:
+    """Phi, a first estimate of w as [arm, parameter], and the family's shape weights."""
     import torch
 
-    targets, weights = (
-        torch.tensor(residuals / (residuals.std() or 1)).float(),
-        torch.tensor(treatment_residuals).float(),
-    )
+    indicators, layout = torch.tensor(treated).float(), (treated.shape[1], len(likelihood.start))
+    count = layout[0] * layout[1]
 
-    def loss(outputs: "Tensor", _: "Tensor", rows: "Tensor") -> "Tensor":
-        return ((weights[rows] * _by_arm(outputs, _ARM_GAIN)).sum(2) - targets[rows]).square()
+    def loss(outputs: "Tensor", free: "Tensor", rows: "Tensor") -> "Tensor":
+        parameters = outputs + indicators[rows] @ free[:, :count].reshape(-1, *layout)
+        return likelihood.loss(parameters, free[:, count:], rows)
 
-    smaller = settings.model_copy(update={"hidden": _MODIFIER_HIDDEN})
-    return cross_fit(features, loss, np.zeros(treatment_residuals.shape[1] + 1), smaller, rng).network
+    phi = cross_fit(features, loss, likelihood.start, settings, rng, free=np.zeros(count + likelihood.shape_weights))
+    return phi, np.r_[np.zeros((1, layout[1])), phi.free[:count].reshape(layout)], phi.free[count:]

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.special import ndtri
+from scipy.special import logsumexp, ndtri
 
 from causal_phantom.encoding.grid import Grid
 from causal_phantom.encoding.marginal import Marginal
@@ -35,6 +35,12 @@ class Noise(BaseModel):
 
     def at(self, shares: np.ndarray) -> np.ndarray:
         return np.interp(shares, self._shares, self.quantiles)
+
+    def log_mean_exp(self, factors: np.ndarray) -> np.ndarray:
+        """For each factor, the exact logarithm of the mean of exp(factor * noise)."""
+        scaled = np.outer(factors, self.quantiles)
+        rises = np.diff(scaled).clip(min=1e-12)
+        return logsumexp(scaled[:, 1:] + np.log(-np.expm1(-rises) / rises), 1) - np.log(rises.shape[1])
 
     def share_below(self, values: np.ndarray) -> np.ndarray:
         return np.interp(values, self.quantiles, self._shares)
