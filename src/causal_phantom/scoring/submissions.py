@@ -59,6 +59,8 @@ def as_table(estimates: Any) -> pd.DataFrame:
         table[name] = numbers.astype(float)
     table["estimand"] = table["estimand"].astype("str").fillna("ate").str.strip().str.lower()
     _refuse(table["arm"].isna(), "the arm is missing")
+    table["method"] = arm_labels(table["method"]).str.strip().replace("", np.nan)
+    _refuse(table["method"].isna() & table["method"].notna().any(), "the method is missing")
     known = get_args(Estimand)
     _refuse(~table["estimand"].isin(known), f"the estimand must be {', '.join(known[:-1])} or {known[-1]}")
     for ratio in ("risk_ratio", *HAZARD_RATIOS):
@@ -117,7 +119,10 @@ def effects_from_table(table: pd.DataFrame, arms: list[str], patient_ids: pd.Ser
         f"'{arms[0]}' is the control, whose effect is zero",
     )
     table = table.assign(arm=named)[named != arms[0]]
-    _refuse(table.duplicated(["arm", "estimand", PATIENT_ID]), "it repeats an earlier row's arm")
+    _refuse(
+        table.duplicated(["arm", "estimand", PATIENT_ID]),
+        "it repeats an earlier row's arm. To score several methods, name each in a column 'method'",
+    )
     if absent := [arm for arm in arms[1:] if arm not in set(table["arm"])]:
         raise InputError(
             f"The estimates lack the arm {', '.join(map(repr, absent))}. Give an empty estimate where a fit failed."
