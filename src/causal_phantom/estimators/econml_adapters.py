@@ -16,11 +16,12 @@ from sklearn.model_selection import StratifiedKFold
 
 from causal_phantom.estimators.classical import with_interval
 from causal_phantom.estimators.problem import Problem
+from causal_phantom.estimators.weights import LEAST_PROPENSITY
 from causal_phantom.scoring.scores import Effect
 from causal_phantom.stats.propensity import logistic_propensity
 
-LEAST_PROPENSITY = 0.01
 FOREST_MODIFIERS = 8
+_FOREST_LEAST_VARIANCE = 0.01  # EconML's fixed lower limit on p(1 - p), for a propensity p
 
 
 def forest(seed: int) -> RandomForestRegressor:
@@ -130,10 +131,12 @@ def causal_forest(problem: Problem, code: int) -> Effect:
         n_jobs=1,
         random_state=problem.seed,
     )
-    model.fit(problem.outcome[rows], treated, X=modifiers, W=others if others.size else None)
+    model.fit(problem.outcome[rows], treated, X=modifiers, W=others if others.size else None, cache_values=True)
+    surprise = np.abs(model.residuals_[1])  # p or 1 - p
+    clipped = int((surprise * (1 - surprise) < _FOREST_LEAST_VARIANCE).sum())
     # The doubly robust average: ate_interval() is only a bound, and several times too wide.
     effect = with_interval(problem.arms[code], model.ate_.item(), model.ate_stderr_.item())
-    return effect._replace(rows=rows, individual=model.effect(modifiers))
+    return effect._replace(rows=rows, individual=model.effect(modifiers), clipped=clipped)
 
 
 def _metalearner(problem: Problem, code: int, model: Any) -> Effect:

@@ -46,13 +46,31 @@ class Problem:
         return arm_codes(self.patients[self.roles.treatment], self.arms)
 
     @cached_property
+    def design(self) -> np.ndarray:
+        """An intercept for each arm, then the features."""
+        return np.c_[np.eye(len(self.arms))[self.codes], self.features]
+
+    def design_under(self, code: int) -> np.ndarray:
+        """The design if everyone had got this arm."""
+        design = self.design.copy()
+        design[:, : len(self.arms)] = np.eye(len(self.arms))[code]
+        return design
+
+    @cached_property
+    def _scale(self) -> OutcomeScale:
+        return OutcomeScale.fit(self.patients[self.roles.outcome])
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The outcome as released, with a no and a yes as 0 and 1."""
+        return self._scale.numbers(self.patients[self.roles.outcome])
+
+    @cached_property
     def outcome(self) -> np.ndarray:
         """The change from baseline where there is one: the effects are the same, and the noise is less."""
-        column = self.patients[self.roles.outcome]
-        scale = OutcomeScale.fit(column)
-        if self.roles.baseline in self.patients and not scale.binary:
-            return scale.numbers(column) - self.patients[self.roles.baseline].to_numpy(float)
-        return scale.numbers(column)
+        if self.roles.baseline in self.patients and not self._scale.binary:
+            return self.values - self.patients[self.roles.baseline].to_numpy(float)
+        return self.values
 
     def pair(self, code: int) -> tuple[np.ndarray, np.ndarray]:
         """The positions of one arm's and the control's patients, and which of those are treated."""

@@ -20,7 +20,7 @@ _EVERYONE = "Average effect in everyone"
 _PAIR = "Average effect in the arm and the control"
 _CONSTANT = f"{_EVERYONE}, assuming that it is the same for all"
 _RISK = "Risk difference at the horizon in everyone"
-_HAZARD = "Hazard ratio up to the horizon in the arm and the control"
+_HAZARD = "Hazard ratio up to the horizon in everyone"
 
 
 class Entry(NamedTuple):
