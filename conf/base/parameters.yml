@@ -23,6 +23,7 @@ table:
   exclude: {}
   top_arms: null
   treatment_cuts: [] # for a treatment that is a measurement, such as [50, 70]
+  censored: null # the levels of roles.event that mean censoring, where that is not plain
 
 events:
   path: null # a folder of files; null for tables in the engine itself
@@ -110,6 +111,7 @@ release:
   scenarios: [] # names from parameters_scenarios.yml, or all
   replicates: 5
   replicate_rows: null
+  simulation: true # lets its users draw any scenario; it gives them the learned effects
 
 evaluation:
   estimators:

@@ -7,6 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from causal_phantom.cohort.event_codes import code_endings, code_outcome
+from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.conditions import holds
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.limits import MOST_NUMBERED_ARMS
@@ -29,6 +31,9 @@ def cohort_from_table(
     table = table.set_axis(pd.RangeIndex(1, len(table) + 1))
     table = _without_codes(table, missing or {})
     roles = resolve_roles(settings.roles, table, settings.treatment_cuts)
+    _check_follow_up(table, roles, settings)
+    if roles.event:  # nothing is subtracted from a time, so a baseline is a covariate like any other
+        roles = roles.model_copy(update={"baseline": None})
     study = Study(roles=roles, origin=TABLE_ORIGIN)
     study.attrition.append(Step("Rows in the source", 0, len(table)))
     if opted_out:
@@ -64,9 +69,27 @@ def cohort_from_table(
             table, arms.isin([roles.control, *top]), f"Control, or one of the {settings.top_arms} commonest arms"
         )
     table = keep(table, table[roles.outcome].notna(), "Outcome recorded")
+    if roles.event:
+        table = keep(table, table[roles.outcome].astype(float) >= 0, "Follow-up time not negative")
+        table = keep(table, table[roles.event].notna(), "Event or censoring recorded")
     if roles.baseline:
         table = keep(table, table[roles.baseline].notna(), "Baseline recorded")
+    if roles.event:
+        table = table.assign(**{roles.event: code_endings(table[roles.event], roles.event_level, settings.censored)})
+    elif roles.event_level is not None:
+        table = table.assign(**{roles.outcome: code_outcome(table[roles.outcome], roles.event_level)})
     return table, study
+
+
+def _check_follow_up(table: pd.DataFrame, roles: Roles, settings: TableSettings) -> None:
+    for name, value in {"--horizon": roles.horizon, "table.censored": settings.censored}.items():
+        if value is not None and not roles.event:
+            raise InputError(f"{name} needs --event, the column that says how each follow-up ended.")
+    if roles.event and ColumnType.of(table[roles.outcome]).kind not in ("number", "integer"):
+        raise InputError(
+            f"With --event, the outcome '{roles.outcome}' must hold numbers: the time from the start of treatment to "
+            "the end of follow-up."
+        )
 
 
 def _without_codes(table: pd.DataFrame, missing: Mapping[str, list[float]]) -> pd.DataFrame:

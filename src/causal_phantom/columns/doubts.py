@@ -9,6 +9,7 @@ from causal_phantom.cohort.from_table import TABLE_ORIGIN
 from causal_phantom.columns import names
 from causal_phantom.columns.finding import declaring
 from causal_phantom.columns.giveaways import find_formula, find_giveaways
+from causal_phantom.columns.outcome_doubts import event_level_doubts
 from causal_phantom.columns.repeats import find_repeated_people
 from causal_phantom.columns.sample import Sample
 from causal_phantom.columns.settings import ColumnSettings, PrivacyDeclarations
@@ -31,6 +32,7 @@ def study_doubts(
     for role, name in {"outcome": roles.outcome, "baseline": roles.baseline}.items():
         if name and name not in settled and plan.columns[name].missing_codes:
             yield _missing_code(role, name, plan.columns[name].missing_codes)
+    yield from event_level_doubts(cohort, roles, plan)
 
     treatment = cohort[roles.treatment]
     is_number = plan.columns[roles.treatment].type == "number" and treatment.dtype.kind in "iuf"

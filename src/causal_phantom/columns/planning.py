@@ -41,7 +41,9 @@ def plan_cohort(
             plan.columns[name] = _left_out(cohort[name], unread[name], declared.get(name))
             continue
         values[name] = Values.of(cohort[name])
-        if name in declared:
+        if name == roles.event:
+            plan.columns[name] = PlannedColumn(type="category", evidence="how follow-up ended")
+        elif name in declared:
             plan.columns[name] = _as_declared(cohort[name], values[name], declared[name])
         elif name in (roles.treatment, roles.outcome, roles.baseline):
             plan.columns[name] = _of_the_study(cohort[name], values[name], name == roles.treatment)
@@ -54,7 +56,9 @@ def plan_cohort(
         plan.columns[find_column(name, cohort.columns)].missing_codes = codes
 
     _settle_dates(cohort, plan, values, privacy.anchor or study.time_zero)
-    free = [name for name in values if name not in (*declared, roles.treatment, roles.outcome, roles.baseline)]
+    free = [
+        name for name in values if name not in (*declared, roles.treatment, *roles.outcome_columns(), roles.baseline)
+    ]
     _mark_area_statistics(cohort, plan, free, privacy.area_columns)
     sample = Sample.of(cohort, study, plan)
     _mark_numbered_categories(plan, sample, {name: values[name] for name in free})

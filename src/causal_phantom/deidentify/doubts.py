@@ -42,7 +42,7 @@ def _removal_doubts(cohort: pd.DataFrame, roles: Roles, plan: ColumnPlan, settin
         pool = Choice(when="To keep the oldest, as aged 90", settings={"deidentify": {"over_89": "pool"}})
         removed["over 89"] = ages.limit_old_ages(table, plan, settings)[1].touched, [pool]
     if settings.rare == "patient":
-        spared = {roles.treatment, roles.outcome, *plan.meaning("identifier", "zip")}
+        spared = {roles.treatment, *roles.outcome_columns(), *plan.meaning("identifier", "zip")}
         code = Choice(when="To hide only the rare values", settings={"deidentify": {"rare": "code"}})
         removed["with a rare value"] = (
             hide_rare_concepts(table, table.index.to_series(), plan, settings, spared)[1].touched,

@@ -39,14 +39,14 @@ def deidentify_patients(
         table = decide(table, ages.remove_children(table[age], plan.columns[age], settings))
     unpooled, table = table, decide(*ages.limit_old_ages(table, plan, settings))
     anchor = None if settings.times == "remove" else _anchor(plan)
-    spared, later = [roles.treatment, roles.outcome], [roles.outcome, *roles.post_treatment]
+    spared, later = [roles.treatment, *roles.outcome_columns()], [*roles.outcome_columns(), *roles.post_treatment]
     table = decide(*limit_rebuilt_ages(table, unpooled, plan, anchor, spared, later))
     table = decide(*coarsen_geography(table, table.index.to_series(), plan, settings))
     table = decide(*drop_identifiers(table, _to_drop(plan, roles)))
     table, change, became = _hide_times(table, plan, settings, secret)
     table = decide(table, change)
     study.plan = _plan_after(table, plan, became)
-    needed = {roles.treatment, roles.outcome, *filter(None, [roles.baseline])}
+    needed = {roles.treatment, *roles.outcome_columns(), *filter(None, [roles.baseline])}
     table = decide(*hide_rare_concepts(table, table.index.to_series(), study.plan, settings, needed))
     if PATIENT_ID in table:
         raise InputError(

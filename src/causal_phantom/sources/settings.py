@@ -24,6 +24,8 @@ class TableSettings(Settings):
     top_arms: PositiveInt | None = None
     treatment_cuts: Annotated[list[float], AfterValidator(lambda cuts: sorted(set(cuts)))] = []
     """For a treatment that is a measurement: the values at which one arm ends and the next begins."""
+    censored: list[str] | None = None
+    """The levels of `roles.event` that mean censoring, where that is not plain."""
 
 
 class EventSettings(Settings):

@@ -28,7 +28,7 @@ def user_table(settings: TableSettings) -> dict[str, pd.DataFrame]:
     unread = [*filter(None, [roles.id]), *roles.identifiers]
     notes = Notes()
     table = read_table(settings.path, [*settings.text_columns, *unread], roles.drop, settings.sheet, notes=notes)
-    named = [roles.treatment, roles.outcome, roles.baseline, *roles.post_treatment, *roles.carried]
+    named = [roles.treatment, *roles.outcome_columns(), roles.baseline, *roles.post_treatment, *roles.carried]
     for name, (high, low) in notes.split.items():
         if name.casefold() in {role.strip().casefold() for role in named if role}:
             raise InputError(f"Column '{name}' holds blood pressures, read as '{high}' and '{low}'. Use those names.")

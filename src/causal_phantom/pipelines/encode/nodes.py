@@ -10,7 +10,7 @@ from causal_phantom.reports.console import log_values_lost
 
 def fit_encoder(train: pd.DataFrame, study: Study, seed: int) -> TableEncoder:
     roles = study.roles
-    rows = train.drop(columns=roles.outcome)
+    rows = train.drop(columns=roles.outcome_columns())
     encoder = TableEncoder.fit(rows, stream(seed, "encoder"), [roles.treatment], plan=study.plan)
     for loss, counts in encoder.not_reproduced(rows).items():
         log_values_lost(loss.capitalize(), counts)

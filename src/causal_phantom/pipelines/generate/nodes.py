@@ -21,7 +21,7 @@ def train_generator(
     train: pd.DataFrame, encoder: TableEncoder, study: Study, choice: GeneratorChoice, seed: int
 ) -> Generator[Any]:
     logger.info("Training the %s generator.", choice.name)
-    rows = train.drop(columns=study.roles.outcome)
+    rows = train.drop(columns=study.roles.outcome_columns())
     generator = choice.make(derive(seed, "generator"), rules_that_hold(rows, study.criteria))
     return generator.fit(rows, study.roles, encoder, study.plan)
 

@@ -4,6 +4,7 @@ import logging
 
 import pandas as pd
 
+from causal_phantom.cohort.horizon import with_horizon
 from causal_phantom.cohort.split import SplitSettings, split_cohort
 from causal_phantom.columns.planning import plan_or_describe
 from causal_phantom.core.seeds import stream
@@ -25,4 +26,4 @@ def split(
     logger.info(
         "Cohort: {:,} of {:,} people, in {} arms. {:,} are for training, and {:,} are held out.".format(*counts)
     )
-    return train, holdout, divided, columns
+    return train, holdout, with_horizon(train, divided), columns
