@@ -9,7 +9,10 @@ compare:
   rows: null # these three follow the preset
   runs: null
   kept: null
-  estimators: [crude, regression, weighting, matching, linear_dml, doubly_robust_linear]
+  estimators: [ # only those that suit the outcome run; the last three are for a time to an event
+    crude, regression, weighting, matching, linear_dml, doubly_robust_linear,
+    kaplan_meier, weighted_kaplan_meier, pooled_logistic,
+  ]
   jobs: null # by default one for each core
 
 # The weight of each metric. The first three are those of Yan et al. Add your own, or set one to null.

@@ -38,7 +38,7 @@ def inputs():
 @pytest.fixture(scope="module")
 def fresh(inputs):
     people = coded_patients(len(inputs.train), seed=1)
-    return people.assign(after=(people["after"] > inputs.outcomes.median()).astype(int))
+    return people.assign(after=(people["after"] > inputs.outcomes["after"].median()).astype(int))
 
 
 @pytest.fixture(scope="module")

@@ -56,7 +56,10 @@ def table_settings(config: Path | None, table: Path, roles: dict[str, Any], over
         raise InputError(f"The file '{table}' does not exist.")
     options = {
         "source": "table",
-        "table": {"path": str(table), "roles": {key: value for key, value in roles.items() if value}},
+        "table": {
+            "path": str(table),
+            "roles": {key: value for key, value in roles.items() if value not in (None, "", [])},
+        },
     }
     settings = with_overrides(combined(read_config(config), options), overrides)
     given = settings["table"].get("roles") or {}

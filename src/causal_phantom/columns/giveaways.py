@@ -38,6 +38,8 @@ def find_giveaways(sample: Sample, baseline: str | None) -> dict[str, str]:
         arms = sample.arms[order]
         if _fixed(arms > 0) or any(_fixed(arms[(arms == 0) | (arms == arm)] > 0) for arm in largest_arms):
             found[name] = "who was treated"
+        elif sample.event is not None and _fixed(sample.event[order] > 0):
+            found[name] = "who had the event"
         elif name == baseline or len(levels) < 2:
             continue
         elif len(levels) == 2:

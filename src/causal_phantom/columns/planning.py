@@ -9,6 +9,7 @@ from causal_phantom.columns.ages import PER_YEAR
 from causal_phantom.columns.doubts import study_doubts
 from causal_phantom.columns.meanings import describe_column
 from causal_phantom.columns.missing_codes import find_missing_codes
+from causal_phantom.columns.outcome_doubts import censoring_doubts
 from causal_phantom.columns.sample import Sample
 from causal_phantom.columns.settings import ColumnSettings, DeclaredMeaning, PrivacyDeclarations
 from causal_phantom.columns.types import find_type, order_is_meaningless
@@ -28,6 +29,7 @@ def plan_cohort(
     settings: ColumnSettings,
     privacy: PrivacyDeclarations,
     text_columns: Collection[str] = (),
+    family: str = "auto",
 ) -> ColumnPlan:
     roles, plan = study.roles, ColumnPlan()
     unread = dict.fromkeys(filter(None, [roles.id, *roles.identifiers]), "declared an identifier")
@@ -63,6 +65,8 @@ def plan_cohort(
     sample = Sample.of(cohort, study, plan)
     _mark_numbered_categories(plan, sample, {name: values[name] for name in free})
     plan.doubts += study_doubts(cohort, study, plan, sample, settings, privacy)
+    if family == "auto":
+        plan.doubts += censoring_doubts(cohort, roles)
     return plan
 
 
@@ -155,11 +159,12 @@ def _mark_area_statistics(cohort: pd.DataFrame, plan: ColumnPlan, free: list[str
 
 def _mark_numbered_categories(plan: ColumnPlan, sample: Sample, free: dict[str, Values]) -> None:
     """Clinics numbered 1 to 30 look like a count, until one sees what they do to the treatment or the outcome."""
+    outcome = sample.outcome if sample.event is None else sample.event  # follow-up time mostly shows who entered when
     for name, values in free.items():
         column = plan.columns[name]
         could_be = column.type == "number" and column.meaning == "clinical" and values.whole
         if could_be and 3 <= values.levels <= _MOST_NUMBERED_LEVELS and name in sample.covariates:
             numbers = sample.covariates[name]
-            if any(order_is_meaningless(numbers, target) for target in (sample.outcome, sample.treated)):
+            if any(order_is_meaningless(numbers, target) for target in (outcome, sample.treated)):
                 evidence = "its numbers have no order that the treatment or the outcome follows"
                 plan.columns[name] = PlannedColumn(type="category", evidence=evidence)

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from causal_phantom.cohort.event_codes import EVENT
 from causal_phantom.core.censored import read_censored
 from causal_phantom.core.column_plan import ColumnPlan, PlannedColumn
 from causal_phantom.core.seeds import some_rows
@@ -21,6 +22,8 @@ class Sample(NamedTuple):
     outcome: np.ndarray
     covariates: dict[str, np.ndarray]
     """Those that would be adjusted for."""
+    event: np.ndarray | None = None
+    """With a follow-up time: 1 where it ended in the event."""
 
     @classmethod
     def of(cls, cohort: pd.DataFrame, study: Study, plan: ColumnPlan) -> Self:
@@ -37,7 +40,8 @@ class Sample(NamedTuple):
             for name in roles.covariates(people.columns)
             if name not in gone
         }
-        return cls(arms, outcome, covariates)
+        event = (people[roles.event] == EVENT).to_numpy(float) if roles.event else None
+        return cls(arms, outcome, covariates, event)
 
     @property
     def treated(self) -> np.ndarray:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.audit.tables import Tables
+from causal_phantom.cohort.event_codes import EVENT
 from causal_phantom.cohort.split import SplitSettings, split_cohort
 from causal_phantom.comparison.settings import CompareSettings
 from causal_phantom.core.errors import InputError
@@ -26,8 +27,8 @@ _SPLIT = SplitSettings(holdout_share=0.3, fewest_arm_rows=MIN_PEOPLE)
 class ComparisonInputs:
     train: pd.DataFrame
     test: pd.DataFrame
-    outcomes: pd.Series
-    """Of `train`, as they were observed."""
+    outcomes: pd.DataFrame
+    """The outcome columns of `train`, as they were observed."""
     label: str
     """The yes-or-no column that the prediction metrics predict."""
     label_note: str
@@ -47,21 +48,25 @@ class ComparisonInputs:
         network: NetworkSettings,
         seed: int,
     ) -> Self:
-        """Splits `rows` 70:30, and makes the label: a named column, or the outcome, cut at its median if need be."""
-        rng, outcome = stream(seed, "divide"), study.roles.outcome
+        """Splits `rows` 70:30, and makes the label: a named column, the event, or the outcome, cut at its median."""
+        rng, roles = stream(seed, "divide"), study.roles
+        outcome = roles.event or roles.outcome
         label = note = outcome if settings.label is None else find_column(settings.label, rows.columns)
         rows = rows.dropna(subset=label)
         train, test, study = split_cohort(
             rows.iloc[some_rows(len(rows), settings.effort.rows, rng)], study, _SPLIT, rng
         )
-        outcomes = train[outcome]
+        outcomes = train[roles.outcome_columns()]
         if label != outcome:
             if train[label].nunique() != 2:
                 raise InputError(f"compare.label must name a column with two values, and '{label}' is not one.")
-            train, test = (table.drop(columns=outcome) for table in (train, test))
-        elif not OutcomeScale.fit(outcomes).binary:
-            middle, note = outcomes.median(), f"{outcome} above its median"
+        elif roles.event:
+            note = f"{outcome} during follow-up"
+            train, test = (table.assign(**{label: (table[label] == EVENT).astype(int)}) for table in (train, test))
+        elif not OutcomeScale.fit(train[outcome]).binary:
+            middle, note = train[outcome].median(), f"{outcome} above its median"
             train, test = (table.assign(**{label: (table[label] > middle).astype(int)}) for table in (train, test))
+        train, test = (table.drop(columns=[name for name in outcomes if name != label]) for table in (train, test))
         return cls(train, test, outcomes, label, note, study, settings, audit, network, seed)
 
     def tables(self, synthetic: pd.DataFrame) -> Tables:

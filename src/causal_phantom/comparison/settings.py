@@ -55,7 +55,11 @@ class CompareSettings(Settings):
         "matching",
         "linear_dml",
         "doubly_robust_linear",
+        "kaplan_meier",
+        "weighted_kaplan_meier",
+        "pooled_logistic",
     ]
+    """Only those that suit the outcome run. The last three all estimate a difference in risk, so errors compare."""
     jobs: PositiveInt | None = None
 
     @model_validator(mode="after")

@@ -44,6 +44,14 @@ class Roles(Settings):
     carried: list[str] = []
     drop: list[str] = []
 
+    @model_validator(mode="before")
+    @classmethod
+    def _event_is_post_treatment_anyway(cls, given: Any) -> Any:
+        """So that --event can name a column that was set aside as post-treatment."""
+        if isinstance(given, dict) and isinstance(later := given.get("post_treatment"), list):
+            return given | {"post_treatment": [name for name in later if name != given.get("event")]}
+        return given
+
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:
         named = self.named_columns()

@@ -22,9 +22,10 @@ def plan_with_doubts(
     columns: ColumnSettings,
     settings: DeidentifySettings,
     text_columns: Collection[str] = (),
+    family: str = "auto",
 ) -> ColumnPlan:
     """The column plan, with de-identification's own doubt among the others, so that all are listed at once."""
-    plan = plan_cohort(cohort, study, columns, settings, text_columns)
+    plan = plan_cohort(cohort, study, columns, settings, text_columns, family)
     plan.doubts += _removal_doubts(cohort, study.roles, plan, settings)
     return plan
 

@@ -69,6 +69,8 @@ def as_options(choice: Choice) -> str:
 def _option(path: str, value: object) -> str:
     if path == "table.roles.drop" and isinstance(value, list) and not any("," in name for name in value):
         return f"--drop {shlex.quote(','.join(value))}"
+    if path in ("table.roles.event", "table.roles.event_level"):
+        return f"--{path.rpartition('.')[2].replace('_', '-')} {shlex.quote(str(value))}"
     return f"--set {shlex.quote(f'{path}={json.dumps(value, ensure_ascii=False)}')}"
 
 

@@ -8,6 +8,7 @@ from causal_phantom.comparison.inputs import ComparisonInputs
 from causal_phantom.comparison.metrics.base import BuiltInMetric, NotApplicableError
 from causal_phantom.core.seeds import stream
 from causal_phantom.estimators.benchmark import score_estimators
+from causal_phantom.estimators.registry import suited
 from causal_phantom.outcomes.model import fit_outcome_model
 from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
 from causal_phantom.outcomes.scenario import Scenario
@@ -53,10 +54,10 @@ class EstimatorRanking(BuiltInMetric):
     higher_is_better = True
 
     def __init__(self, inputs: ComparisonInputs) -> None:
-        self._names, self._seed = list(dict.fromkeys(inputs.settings.estimators)), inputs.seed
+        self._names, self._seed = suited(dict.fromkeys(inputs.settings.estimators), inputs.study.roles), inputs.seed
         if len(self._names) < 3:
-            raise NotApplicableError("compare.estimators names under three estimators")
-        observed = inputs.train.assign(**{inputs.study.roles.outcome: inputs.outcomes})
+            raise NotApplicableError("compare.estimators names under three estimators for this kind of outcome")
+        observed = inputs.train.assign(**inputs.outcomes)
         model = fit_outcome_model(observed, inputs.study, inputs.network, stream(inputs.seed, "outcomes"))
         self._process = DataGeneratingProcess(inputs.study, model, model.propensity, observed)
         self._real = self._errors(inputs.train)

@@ -10,6 +10,11 @@ from causal_phantom.deidentify.settings import DeidentifySettings
 
 
 def plan_columns(
-    cohort: pd.DataFrame, study: Study, settings: ColumnSettings, privacy: DeidentifySettings, text_columns: list[str]
+    cohort: pd.DataFrame,
+    study: Study,
+    settings: ColumnSettings,
+    privacy: DeidentifySettings,
+    text_columns: list[str],
+    family: str,
 ) -> ColumnPlan:
-    return plan_with_doubts(cohort, study, settings, privacy, text_columns)
+    return plan_with_doubts(cohort, study, settings, privacy, text_columns, family)

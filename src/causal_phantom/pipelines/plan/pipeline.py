@@ -15,6 +15,7 @@ def create_pipeline() -> Pipeline:
                 "settings": "params:columns",
                 "privacy": "params:deidentify",
                 "text_columns": "params:table.text_columns",
+                "family": "params:outcome.family",
             },
             outputs="column_plan",
             name="plan_columns",
