@@ -6,8 +6,8 @@ from support import EFFECTS, direct, toy_patients, toy_study
 
 from causal_phantom.estimators.benchmark import EvaluationSettings, Trial, run_trials, score_estimators
 from causal_phantom.estimators.problem import Problem
-from causal_phantom.estimators.registry import ESTIMATORS, run_estimator
-from causal_phantom.outcomes.potential_outcomes import SimulatedData
+from causal_phantom.estimators.registry import ESTIMATORS, run_estimator, suited
+from causal_phantom.outcomes.simulation import SimulatedData
 
 PATIENTS = toy_patients(2000).rename(columns={"person": "patient_id"})
 STUDY = toy_study(PATIENTS)
@@ -48,7 +48,7 @@ def test_regression_agrees_with_statsmodels(shared):
 
 def test_all_but_the_crude_difference_find_the_effects_and_leave_the_table_alone():
     patients = PATIENTS.copy()
-    scored = score_estimators(SimulatedData(patients, TRUTH), STUDY, ESTIMATORS, {}, 0)
+    scored = score_estimators(SimulatedData(patients, TRUTH), STUDY, suited(ESTIMATORS, STUDY.roles), {}, 0)
     errors = (scored["estimate"] - scored["truth"]).abs().groupby(scored["estimator"]).max()
     assert errors.drop("crude").max() < 1.2 < 3 < errors["crude"]
     assert patients.equals(PATIENTS)

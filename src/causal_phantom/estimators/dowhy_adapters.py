@@ -11,6 +11,7 @@ import pandas as pd
 from dowhy import CausalModel
 from sklearn.linear_model import LogisticRegression
 
+from causal_phantom.core.errors import InputError
 from causal_phantom.estimators.problem import Problem
 from causal_phantom.scoring.scores import Effect
 
@@ -51,7 +52,12 @@ def weighting(problem: Problem, code: int) -> Effect:
 
 def stratification(problem: Problem, code: int) -> Effect:
     """DoWhy drops the strata with too few of either arm, so the estimate is about those who remain."""
-    effect, table, _ = _estimate(problem, code, "stratification")
+    try:
+        effect, table, _ = _estimate(problem, code, "stratification")
+    except ValueError as error:
+        if "strata" in str(error):
+            raise InputError(f"too few strata hold over {_SMALLEST_STRATUM} people of each arm") from None
+        raise
     strata = table.groupby("strata")["treated"]
     treated, everyone = strata.transform("sum"), strata.transform("size")
     kept = np.minimum(treated, everyone - treated).to_numpy() > _SMALLEST_STRATUM

@@ -1,5 +1,7 @@
 """The risk by the horizon from Kaplan-Meier curves, in Aalen and Johansen's form that allows a competing event."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from causal_phantom.core.errors import InputError
@@ -15,53 +17,65 @@ _LEAST_UNCENSORED = 0.02
 _CENSORING_RIDGE = 10.0  # often only a few people are lost
 
 
+class _Risk(NamedTuple):
+    estimate: float
+    error: float
+    clipped: int = 0
+
+
 def crude(problem: Problem, code: int) -> Effect:
-    followed = follow_up(problem)
-    return _risk_difference(problem, code, followed, np.ones((len(problem.codes), 1)), np.array([followed.horizon]))
+    def risk(arm: int) -> _Risk:
+        followed = _of_arm(problem, arm)
+        return _cumulative_incidence(followed, np.ones((len(followed.times), 1)), np.array([followed.horizon]))
+
+    return _difference(problem.arms[code], risk(code), risk(0))
 
 
 def weighted(problem: Problem, code: int) -> Effect:
-    followed = follow_up(problem)
-    ends = followed.period_ends(followed.lost, _PERIODS)
     treatment = treatment_weights(problem)
-    censoring = problem.shared("censoring weights", lambda: _censoring_weights(problem, followed, ends))
-    both = Weights(treatment.values[:, None] * censoring.values, treatment.clipped | censoring.clipped)
-    effect = _risk_difference(problem, code, followed, both.values, ends)
-    return effect._replace(clipped=both.count_clipped(problem, code))
+
+    def risk(arm: int) -> _Risk:
+        followed, rows = _of_arm(problem, arm), problem.codes == arm
+        ends = followed.period_ends(followed.lost, _PERIODS)
+        censoring = _censoring_weights(followed, problem.features[rows], ends)
+        found = _cumulative_incidence(followed, treatment.values[rows, None] * censoring.values, ends)
+        return found._replace(clipped=int((treatment.clipped[rows] | censoring.clipped).sum()))
+
+    return _difference(problem.arms[code], risk(code), problem.shared("weighted risk of the control", lambda: risk(0)))
 
 
-def _censoring_weights(problem: Problem, followed: FollowUp, ends: np.ndarray) -> Weights:
-    """[person, period]: one over the chance of not being lost yet, from a Cox model of the arm and the covariates."""
-    times, lost, design = followed.times, followed.lost, problem.design[:, 1:]
+def _of_arm(problem: Problem, code: int) -> FollowUp:
+    times, events, horizon = follow_up(problem)
+    followed = FollowUp(times[problem.codes == code], events[problem.codes == code], horizon)
+    if followed.lost[followed.times == followed.times.max()].any():
+        raise InputError("nobody in the arm, or nobody in the control, is followed to the horizon")
+    return followed
+
+
+def _difference(arm: str, treated: _Risk, control: _Risk) -> Effect:
+    effect = with_interval(arm, treated.estimate - control.estimate, np.hypot(treated.error, control.error))
+    return effect._replace(clipped=treated.clipped + control.clipped)
+
+
+def _censoring_weights(followed: FollowUp, features: np.ndarray, ends: np.ndarray) -> Weights:
+    """[person, period]: one over the chance of not being lost yet, from a Cox model of the covariates."""
+    times, lost = followed.times, followed.lost
     if not lost.any():
         return Weights(np.ones((len(times), len(ends))), np.zeros(len(times), bool))
     distinct, slots = np.unique(times, return_inverse=True)
     # An event comes before a loss at the same time.
-    model = CoxModel(design, slots + lost / 2, lost, free=len(problem.arms) - 1, ridge=_CENSORING_RIDGE)
+    model = CoxModel(features, slots + lost / 2, lost, free=0, ridge=_CENSORING_RIDGE)
     people, hazards = model.baseline_hazards()
     steps, periods = np.bincount(slots[people], hazards, len(distinct)), ends.searchsorted(distinct)
     mean_so_far = np.bincount(periods, steps.cumsum() - steps) / np.bincount(periods)
-    uncensored = np.exp(-np.outer(np.exp(design @ model.coefficients), mean_so_far))
+    uncensored = np.exp(-np.outer(np.exp(features @ model.coefficients), mean_so_far))
     clipped = uncensored[np.arange(len(times)), periods[slots]] < _LEAST_UNCENSORED
     return Weights(1 / uncensored.clip(min=_LEAST_UNCENSORED), clipped)
 
 
-def _risk_difference(problem: Problem, code: int, followed: FollowUp, weights: np.ndarray, ends: np.ndarray) -> Effect:
-    def of_arm(arm: int) -> tuple[float, float]:
-        rows = problem.codes == arm
-        times = followed.times[rows]
-        if followed.lost[rows][times == times.max()].any():
-            raise InputError("nobody in the arm, or nobody in the control, is followed to the horizon")
-        return _cumulative_incidence(times, followed.events[rows], weights[rows], ends)
-
-    (treated, treated_error), (control, control_error) = of_arm(code), of_arm(0)
-    return with_interval(problem.arms[code], treated - control, np.hypot(treated_error, control_error))
-
-
-def _cumulative_incidence(
-    times: np.ndarray, events: np.ndarray, weights: np.ndarray, ends: np.ndarray
-) -> tuple[float, float]:
-    """The risk and its standard error. `weights` is [person, period], for the periods that finish at `ends`."""
+def _cumulative_incidence(followed: FollowUp, weights: np.ndarray, ends: np.ndarray) -> _Risk:
+    """`weights` is [person, period], for the periods that finish at `ends`."""
+    times, events, _ = followed
     distinct, slots = np.unique(times, return_inverse=True)
     periods = ends.searchsorted(distinct)
     in_period = periods[:, None] == np.arange(weights.shape[1])
@@ -77,4 +91,4 @@ def _cumulative_incidence(
     later = (risks[-1] - risks) / (1 - either).clip(min=1e-12)
     observed = last_weights * (had_event * free[slots] - had_either * later[slots]) / at_risk[slots]
     expected = (in_period * ((free * own - later * either) / at_risk)[:, None]).cumsum(0)[slots]
-    return risks[-1], float(np.linalg.norm(observed - (weights * expected).sum(1)))
+    return _Risk(risks[-1], float(np.linalg.norm(observed - (weights * expected).sum(1))))

@@ -1,4 +1,7 @@
-"""Cross-fitted models of the outcome and the treatment: a regression, then boosted trees for what it missed."""
+"""Cross-fitted models of the outcome and the treatment: a regression, then boosted trees for what it missed.
+
+Trees alone follow straight lines and products badly, and their errors would leave confounding behind.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,6 +15,8 @@ from causal_phantom.estimators.weights import Weights, inverse_weights, with_int
 
 _FOLDS = 3
 _RIDGE = 10.0
+_SCREENING_TREES = 15
+_CURVED_FEATURES = 8
 _MOST_TREES = 200
 _PATIENCE = 8
 _TREES = {
@@ -19,7 +24,7 @@ _TREES = {
     "num_leaves": 6,
     "min_data_in_leaf": 20,
     "lambda_l2": 10.0,
-    "max_bin": 31,
+    "max_bin": 63,
     "num_threads": 1,
     "deterministic": True,
     "force_row_wise": True,
@@ -75,16 +80,36 @@ def _learn(
     """A predictor on the link's scale. The held-out people decide only how many trees it has."""
     if held_out.all() or not held_out.any():
         raise ArithmeticError("too few patients for cross-fitting")
-    coefficients = fit_glm(design[~held_out], targets[~held_out], link, free, _RIDGE).coefficients
+    curved = _curved_features(design[~held_out], targets[~held_out], link, free)
+    split_on = np.r_[np.arange(free), curved]
+    expanded = _with_products(design, curved)
+    coefficients = fit_glm(expanded[~held_out], targets[~held_out], link, free, _RIDGE).coefficients
     training, checking = (
-        lightgbm.Dataset(design[rows], targets[rows], init_score=design[rows] @ coefficients)
+        lightgbm.Dataset(design[np.ix_(rows, split_on)], targets[rows], init_score=expanded[rows] @ coefficients)
         for rows in (~held_out, held_out)
     )
-    trees = lightgbm.train(
-        _TREES | {"objective": "cross_entropy" if link is LOGIT else "regression"},
-        training,
-        _MOST_TREES,
-        valid_sets=[checking],
-        callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
-    )
-    return lambda rows: rows @ coefficients + trees.predict(rows, raw_score=True, num_threads=1)
+    stopping = lightgbm.early_stopping(_PATIENCE, verbose=False)
+    trees = lightgbm.train(_settings(link), training, _MOST_TREES, valid_sets=[checking], callbacks=[stopping])
+
+    def predict(rows: np.ndarray) -> np.ndarray:
+        missed = trees.predict(rows[:, split_on], raw_score=True, num_threads=1)
+        return _with_products(rows, curved) @ coefficients + missed
+
+    return predict
+
+
+def _curved_features(design: np.ndarray, targets: np.ndarray, link: Link, free: int) -> np.ndarray:
+    """The columns in which a few trees find the most that a linear model misses."""
+    linear = design @ fit_glm(design, targets, link, free, _RIDGE).coefficients
+    trees = lightgbm.train(_settings(link), lightgbm.Dataset(design, targets, init_score=linear), _SCREENING_TREES)
+    return free + np.argsort(-trees.feature_importance("gain")[free:], kind="stable")[:_CURVED_FEATURES]
+
+
+def _with_products(design: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Adds the columns' squares and products, bounded so that an outlier cannot get a wild prediction."""
+    bounded, (first, second) = np.tanh(design[:, columns]), np.triu_indices(len(columns))
+    return np.c_[design, bounded[:, first] * bounded[:, second]]
+
+
+def _settings(link: Link) -> dict[str, object]:
+    return _TREES | {"objective": "cross_entropy" if link is LOGIT else "regression"}

@@ -30,37 +30,41 @@ class Entry(NamedTuple):
     interval: str
     survival: bool = False
     """Whether it is for the time to an event. No estimator suits both kinds of study."""
+    clips: bool = False
+    """Whether it limits extreme propensities. It must then count the people affected."""
 
 
 ESTIMATORS = {
     "doubly_robust_forest": Entry(
-        "econml_adapters:doubly_robust_forest", _EVERYONE, "Normal, from the doubly robust scores"
+        "econml_adapters:doubly_robust_forest", _EVERYONE, "Normal, from the doubly robust scores", clips=True
     ),
     "stratification": Entry("dowhy_adapters:stratification", f"{_PAIR}, in the strata kept", "None"),
     "matching": Entry("dowhy_adapters:matching", _PAIR, "None"),
-    "weighting": Entry("dowhy_adapters:weighting", _PAIR, "None"),
+    "weighting": Entry("dowhy_adapters:weighting", _PAIR, "None", clips=True),
     "crude": Entry("classical:crude", f"{_EVERYONE}, assuming randomisation", "Normal, unequal variances"),
     "regression": Entry("classical:regression", _CONSTANT, "Sandwich (HC2)"),
     "linear_dml": Entry("econml_adapters:linear_dml", _CONSTANT, "Sandwich (HC1)"),
     "doubly_robust_linear": Entry(
-        "econml_adapters:doubly_robust_linear", _EVERYONE, "Normal, from the doubly robust scores"
+        "econml_adapters:doubly_robust_linear", _EVERYONE, "Normal, from the doubly robust scores", clips=True
     ),
-    "causal_forest": Entry("econml_adapters:causal_forest", _PAIR, "Normal, from the doubly robust scores"),
+    "causal_forest": Entry("econml_adapters:causal_forest", _PAIR, "Normal, from the doubly robust scores", clips=True),
     "t_learner": Entry("econml_adapters:t_learner", _EVERYONE, "None"),
     "x_learner": Entry("econml_adapters:x_learner", _EVERYONE, "None"),
     "g_computation": Entry("g_computation:g_computation", _EVERYONE, "Sandwich, by the delta method"),
-    "aipw": Entry("cross_fitted:aipw", _EVERYONE, "Normal, from the influence function"),
-    "tmle": Entry("cross_fitted:tmle", _EVERYONE, "Normal, from the influence function"),
+    "aipw": Entry("cross_fitted:aipw", _EVERYONE, "Normal, from the influence function", clips=True),
+    "tmle": Entry("cross_fitted:tmle", _EVERYONE, "Normal, from the influence function", clips=True),
     "overlap_weights": Entry(
         "overlap:overlap_weights", f"{_PAIR}, weighted towards those who could have got either", "Sandwich"
     ),
     "kaplan_meier": Entry(
         "kaplan_meier:crude", f"{_RISK}, assuming randomisation", "Normal, as Greenwood's", survival=True
     ),
-    "weighted_kaplan_meier": Entry("kaplan_meier:weighted", _RISK, "Sandwich, with the weights fixed", survival=True),
+    "weighted_kaplan_meier": Entry(
+        "kaplan_meier:weighted", _RISK, "Sandwich, with the weights fixed", survival=True, clips=True
+    ),
     "cox_crude": Entry("cox:crude", f"{_HAZARD}, assuming randomisation", "Sandwich", survival=True),
     "cox_adjusted": Entry("cox:adjusted", f"{_HAZARD}, given the covariates", "Wald", survival=True),
-    "cox_weighted": Entry("cox:weighted", _HAZARD, "Sandwich, with the weights fixed", survival=True),
+    "cox_weighted": Entry("cox:weighted", _HAZARD, "Sandwich, with the weights fixed", survival=True, clips=True),
     "pooled_logistic": Entry("pooled_logistic:pooled_logistic", _RISK, "Sandwich, by the delta method", survival=True),
 }
 PAPER_ESTIMATORS = list(ESTIMATORS)[:4]
