@@ -113,23 +113,12 @@ release:
   replicate_rows: null
   simulation: true # lets its users draw any scenario; it gives them the learned effects
 
-evaluation:
-  estimators:
-    - doubly_robust_forest
-    - stratification
-    - matching
-    - weighting
-    - crude
-    - regression
-    - linear_dml
-    - doubly_robust_linear
-    - causal_forest
-    - t_learner
-    - x_learner
+evaluation: # see docs/benchmark.md
+  estimators: auto # all that suit the outcome, or names from docs/estimators.md
   custom: {} # name: module:function, or module:Class
   sweep: [0.05, 0.1, 0.2, 0.5] # shares of the rows
-  sweep_repeats: 3
-  scenarios: [] # names from parameters_scenarios.yml, or all
-  replicates: 10
-  rows: null
+  sweep_repeats: 2
+  scenarios: auto # a short run of confounded and nonlinear; or names from parameters_scenarios.yml, or all
+  replicates: auto # 10 to 40, by the table's size; 10 for named scenarios
+  rows: null # of a replicate: up to 2,000; all the training rows for named scenarios
   jobs: null # by default one for each core

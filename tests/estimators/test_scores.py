@@ -10,7 +10,7 @@ from causal_phantom.scoring.submissions import as_table
 
 def scored(truth, estimate, replicate=1, **more):
     columns = {"estimator": "mine", "replicate": replicate, "truth": truth, "estimate": estimate}
-    return pd.DataFrame(columns | {"lower": np.nan, "upper": np.nan, "pehe": np.nan} | more)
+    return pd.DataFrame(columns | {"lower": np.nan, "upper": np.nan, "pehe": np.nan, "estimand": "ate"} | more)
 
 
 def scores(*parts):
@@ -62,7 +62,7 @@ def test_transfer_counts_only_pairs_that_differ_on_hybrid_data():
         for side, by_name in errors.items()
         for name, values in by_name.items()
     ]
-    assert transfer(pd.concat(parts)).iloc[0].tolist() == ["s", 5, 4, pytest.approx(4 / 6)]
+    assert transfer(pd.concat(parts)).iloc[0].tolist() == ["s", 5, 4, pytest.approx(4 / 6), "difference"]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ BRIEF = {
     "table": {"roles": {"id": "person", "outcome": "after", "baseline": "before"}},
     "outcome": {"steps": 100},
     "audit": {"limits": {"significance": 0.00001}},
-    "evaluation": {"estimators": ["crude"], "sweep": [], "jobs": 1},
+    "evaluation": {"estimators": ["crude"], "sweep": [], "replicates": 2, "jobs": 1},
     "compare": {"runs": 1, "estimators": [], "jobs": 1},
 }
 

@@ -20,7 +20,7 @@ LOCAL = {
     "generator": {"steps": 100},
     "outcome": {"steps": 100},
     "audit": {"limits": {"significance": 0.00001}},
-    "evaluation": {"estimators": ["regression"], "sweep": [], "jobs": 1},
+    "evaluation": {"estimators": ["regression"], "sweep": [], "replicates": 2, "jobs": 1},
 }
 UNVERSIONED = {"logins", "checkpoints", "published_release"}
 CATALOG = {

@@ -13,7 +13,12 @@ from support import QUICK, as_options, phantom
 PAGE = Path(__file__).parents[2] / "docs/worked-example.md"
 BRIEF = {
     "synthesize": QUICK,
-    "evaluate": ["evaluation.estimators=[crude,regression]", "evaluation.sweep=[]", "evaluation.jobs=1"],
+    "evaluate": [
+        "evaluation.estimators=[crude,regression]",
+        "evaluation.sweep=[]",
+        "evaluation.jobs=1",
+        "evaluation.replicates=2",
+    ],
 }
 
 
@@ -52,7 +57,8 @@ def test_the_worked_example_goes_from_a_table_to_a_scored_estimator(tmp_path, mo
     assert error < 1
     assert release.score(scored["unadjusted"])["bias"].item() > 3
 
-    board = pd.read_csv("results/private/leaderboard.csv").query("data == 'synthetic'").set_index("estimator")
+    board = pd.read_csv("results/private/leaderboard.csv").query("data == 'synthetic' and scenario == 'release'")
+    board = board.set_index("estimator")
     assert board.loc["mine", "rmse"] == pytest.approx(error)
     assert board.loc["regression", "rmse"] == pytest.approx(error, abs=0.01)
     assert board.loc["crude", "rmse"] > 3

@@ -111,11 +111,38 @@ def synthesize(
 
 @main.command()
 @click.argument("folder", type=_PATH, metavar="DIR")
+@click.option("--out", type=_PATH, metavar="DIR", help="Use the release alone, and write the leaderboard here.")
 @_config
 @_overrides
-def evaluate(folder: Path, config: Path | None, overrides: tuple[str, ...]) -> None:
-    """Score the built-in estimators on what synthesize left in DIR."""
-    _build_on(folder, "evaluate", config, overrides)
+def evaluate(folder: Path, out: Path | None, config: Path | None, overrides: tuple[str, ...]) -> None:
+    """Rank estimators on what synthesize left in DIR, or with --out on a release alone."""
+    if out is None:
+        if (folder / "manifest.json").is_file():
+            raise InputError(f"'{folder}' is a release. Add --out DIR, to say where the leaderboard goes.")
+        return _build_on(folder, "evaluate", config, overrides)
+    from causal_phantom.cli.configuration import read_config, refuse_overwriting, with_overrides
+    from causal_phantom.cli.evaluation import evaluate_release
+    from causal_phantom.release.loader import load_release
+
+    release = load_release(folder)
+    refuse_overwriting(out, release.folder)
+    evaluate_release(release, with_overrides(read_config(config), overrides), out)
+
+
+@main.command()
+@click.argument("release", type=_PATH)
+@click.option("--scenario", required=True, metavar="NAME", help="One of the release's suite, such as nonlinear.")
+@click.option("--replicates", type=click.IntRange(1), default=10, show_default=True, metavar="N")
+@click.option("--out", required=True, type=_PATH, metavar="DIR", help="A new folder, which phantom score can read.")
+@click.option("--format", type=click.Choice(["csv", "dta"]), default="csv", show_default=True, help="dta is Stata's.")
+@click.option("--seed", type=click.IntRange(0), default=1, show_default=True, help="Another gives other replicates.")
+def simulate(release: Path, scenario: str, replicates: int, out: Path, format: str, seed: int) -> None:
+    """Draw new treatments and outcomes for the patients of a RELEASE, as files for R or Stata."""
+    from causal_phantom.release.export import write_simulated
+    from causal_phantom.release.loader import load_release
+
+    write_simulated(load_release(release), scenario, replicates, out, format, seed)
+    click.echo(f"The replicates are in '{out}'. Score your estimates with: phantom score {out} estimates.csv")
 
 
 @main.command()
@@ -143,7 +170,8 @@ def _build_on(folder: Path, pipelines: str, config: Path | None, overrides: tupl
 def score(release: Path, estimates: Path, out: Path | None) -> None:
     """Score your own ESTIMATES against a RELEASE.
 
-    The columns are arm and estimate, and optionally lower, upper, estimand, scenario, replicate and patient_id.
+    The columns are arm and estimate, and optionally lower, upper, estimand, method, scenario, replicate and
+    patient_id.
     """
     from causal_phantom.cli.configuration import refuse_overwriting
     from causal_phantom.core.spreadsheets import write_csv

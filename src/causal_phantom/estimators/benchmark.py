@@ -1,5 +1,6 @@
 """Estimators on many data sets, in parallel. Each result is kept as it arrives, so a run can resume."""
 
+import logging
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -7,29 +8,42 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, field_validator
 
 from causal_phantom.core.errors import PhantomError
 from causal_phantom.core.seeds import derive
 from causal_phantom.core.settings import Settings
 from causal_phantom.core.study import Study
 from causal_phantom.estimators.problem import Problem
-from causal_phantom.estimators.registry import ESTIMATORS, EstimatorName, run_estimator
-from causal_phantom.outcomes.potential_outcomes import SimulatedData
+from causal_phantom.estimators.registry import EstimatorName, run_estimator
+from causal_phantom.outcomes.simulation import SimulatedData
 from causal_phantom.runtime.parallel import Job, run_jobs
-from causal_phantom.scoring.scores import judge, leaderboard
+from causal_phantom.scoring.ranks import ranks, squared_errors, with_measures
+from causal_phantom.scoring.scores import RELEASE, judge, leaderboard
+
+Side = Literal["synthetic", "hybrid"]
+
+logger = logging.getLogger(__name__)
 
 
 class EvaluationSettings(Settings):
-    estimators: list[EstimatorName] = Field(list(ESTIMATORS))
+    """estimators/effort.py says what `auto` means."""
+
+    estimators: list[EstimatorName] | Literal["auto"] = "auto"
     custom: dict[str, str] = {}
     """A name for the leaderboard, and module:attribute."""
     sweep: list[float] = [0.05, 0.1, 0.2, 0.5]
-    sweep_repeats: NonNegativeInt = 3
-    scenarios: list[str] | Literal["all"] = []
-    replicates: PositiveInt = 10
+    sweep_repeats: NonNegativeInt = 2
+    scenarios: list[str] | Literal["auto", "all"] = "auto"
+    replicates: PositiveInt | Literal["auto"] = "auto"
     rows: int | None = Field(None, ge=100)
     jobs: PositiveInt | None = None
+
+    @field_validator("estimators", mode="before")
+    @classmethod
+    def _names(cls, names: object) -> object:
+        """Checked apart from `auto`, so that a misspelt name gets one plain message."""
+        return names if names == "auto" else TypeAdapter(list[EstimatorName]).validate_python(names)
 
     @field_validator("sweep")
     @classmethod
@@ -42,7 +56,7 @@ class EvaluationSettings(Settings):
 class Trial(NamedTuple):
     """One data set with a known truth, and the estimators to run on it."""
 
-    data: Literal["synthetic", "hybrid"]
+    data: Side
     scenario: str
     replicate: int
     share: float
@@ -56,6 +70,7 @@ def run_trials(
     trials: list[Trial], study: Study, settings: EvaluationSettings, seed: int, folder: Path
 ) -> pd.DataFrame:
     """One row for each trial, estimator and arm."""
+    logger.info("Running the estimators on %d data sets.", len(trials))
     by_path = {
         folder / f"{trial.data}-{trial.scenario}-{trial.replicate}-{trial.share}.parquet": trial for trial in trials
     }
@@ -108,10 +123,19 @@ def _overlap(truth: pd.DataFrame, study: Study) -> float:
 
 
 def ranked(scored: pd.DataFrame) -> pd.DataFrame:
-    """The leaderboard: within each data set by RMSE, with the estimators that failed somewhere last."""
-    sets = ["scenario", "data", "share"]
-    board = leaderboard(scored, [*sets, "estimator"]).join(
-        scored.groupby(sets)[["rows", "overlap"]].mean().round(4), on=sets
-    )
-    order = board.assign(set=board.groupby(sets, sort=False).ngroup(), failing=board["failed"] > 0)
-    return board.loc[order.sort_values(["set", "failing", "rmse"]).index].reset_index(drop=True)
+    """The leaderboard: within each data set and measure by RMSE, with the estimators that failed somewhere last."""
+    parts = []
+    sets = ["scenario", "data", "share", "measure"]
+    for _, group in with_measures(scored).groupby(sets, sort=False):
+        board = leaderboard(group, [*sets, "estimator"]).assign(**group[["rows", "overlap"]].mean().round(4))
+        board["coverage"] = board["coverage"].where(board["intervals"] > 1)
+        board.insert(len(sets) + 1, "rank", board["estimator"].map(_ranks(group, board)).astype("Int64"))
+        parts.append(board.iloc[np.lexsort([board["rmse"], board["failed"] > 0])])
+    return pd.concat(parts, ignore_index=True)
+
+
+def _ranks(scored: pd.DataFrame, board: pd.DataFrame) -> dict[str, int]:
+    """The main tables are one draw, and the sweep's samples are parts of it, so neither is ranked."""
+    if scored["scenario"].iloc[0] == RELEASE or scored["replicate"].nunique() < 2:
+        return {}
+    return ranks(squared_errors(scored)[board["estimator"][board["failed"] == 0].tolist()])

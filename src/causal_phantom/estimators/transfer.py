@@ -5,39 +5,35 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-_Z = 1.96
+from causal_phantom.scoring.ranks import clearly_differ, squared_errors, with_measures
+
+_LEVEL = 0.05
 
 
 def transfer(scored: pd.DataFrame) -> pd.DataFrame:
-    """By scenario: the pairs of estimators whose RMSE differs beyond Monte Carlo error on hybrid data, how
-    many of them are in the same order on synthetic data, and Kendall's tau between the two rankings."""
+    """By scenario and measure: the pairs of estimators whose RMSE differs beyond Monte Carlo error on hybrid data,
+    how many of them are in the same order on synthetic data, and Kendall's tau between the two rankings."""
     from scipy.stats import kendalltau
 
     lines = []
-    for scenario, group in scored[scored["share"] == 1].groupby("scenario", sort=False):
-        hybrid, synthetic = _squared_errors(group)
-        names = hybrid.columns[hybrid.notna().any() & synthetic.notna().any()]
+    whole = with_measures(scored[scored["share"] == 1])
+    for (scenario, measure), group in whole.groupby(["scenario", "measure"], sort=False):
+        hybrid, synthetic = (
+            squared_errors(group[group["data"] == side]).dropna(axis=1, how="all") for side in ("hybrid", "synthetic")
+        )
+        names = hybrid.columns.intersection(synthetic.columns)
         if len(hybrid) < 2 or len(names) < 2:
             continue
         same = _in_same_order(hybrid[names], synthetic[names])
         tau = kendalltau(hybrid[names].mean(), synthetic[names].mean()).statistic
-        lines.append({"scenario": scenario, "pairs": len(same), "same_order": int(sum(same)), "kendall": tau})
-    return pd.DataFrame(lines, columns=["scenario", "pairs", "same_order", "kendall"])
-
-
-def _squared_errors(scored: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """[replicate, estimator], on hybrid and on synthetic data."""
-    squares = scored.assign(square=(scored["estimate"] - scored["truth"]) ** 2)
-    by_replicate = squares.pivot_table("square", ["data", "replicate"], "estimator")
-    data = by_replicate.index.get_level_values("data")
-    return by_replicate[data == "hybrid"], by_replicate[data == "synthetic"]
+        lines.append((scenario, len(same), int(sum(same)), tau, measure))
+    return pd.DataFrame(lines, columns=["scenario", "pairs", "same_order", "kendall", "measure"])
 
 
 def _in_same_order(hybrid: pd.DataFrame, synthetic: pd.DataFrame) -> list[bool]:
     """For each pair of estimators that the hybrid data tell apart."""
-    same = []
-    for first, second in combinations(hybrid.columns, 2):
-        gaps = hybrid[first] - hybrid[second]  # paired: both saw the same replicates
-        if abs(gaps.mean()) > _Z * gaps.sem():
-            same.append(np.sign(gaps.mean()) == np.sign(synthetic[first].mean() - synthetic[second].mean()))
-    return same
+    return [
+        np.sign((hybrid[first] - hybrid[second]).mean()) == np.sign(synthetic[first].mean() - synthetic[second].mean())
+        for first, second in combinations(hybrid.columns, 2)
+        if clearly_differ(hybrid[first], hybrid[second], _LEVEL)
+    ]

@@ -18,6 +18,11 @@ _KEY = [
 ]
 
 
+def _name_sides(canvas: Figure, table: pd.DataFrame) -> None:
+    if table["data"].nunique() > 1:
+        canvas.legend(handles=_KEY, loc="outside upper center", ncols=2)
+
+
 def _panels(judged: pd.DataFrame, height: float, share_x: bool) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
     groups = list(judged.groupby("estimator", sort=False))
     rows = -(-len(groups) // 4)
@@ -32,36 +37,54 @@ def _panels(judged: pd.DataFrame, height: float, share_x: bool) -> tuple[Figure,
 
 
 @chart
-def against_truth(judged: pd.DataFrame) -> Figure:
+def against_truth(judged: pd.DataFrame, measure: str) -> Figure:
     canvas, panels = _panels(judged, 2.0, share_x=True)
     for axes, group in panels:
         middle = float(judged["truth"].mean())
         axes.axline((middle, middle), slope=1, color=NEUTRAL, linewidth=1)
         for side, part in group.groupby("data"):
             axes.plot(part["truth"], part["estimate"], "o", color=_SIDES[str(side)], markersize=4, alpha=0.8)
-    canvas.supxlabel("True effect", fontsize=9)
+    canvas.supxlabel(f"True {measure}", fontsize=9)
     canvas.supylabel("Estimate", fontsize=9)
-    canvas.legend(handles=_KEY, loc="outside upper center", ncols=2)
+    _name_sides(canvas, judged)
     return canvas
 
 
 @chart
-def forest(judged: pd.DataFrame) -> Figure:
+def forest(judged: pd.DataFrame, measure: str) -> Figure:
+    """For two arms: a line for each estimator."""
+    canvas = figure(1.0 + 0.22 * judged["estimator"].nunique())
+    axes = canvas.subplots()
+    _intervals(axes, judged, "estimator", judged["estimator"].unique().tolist(), 9)
+    return _finish_forest(canvas, axes, measure)
+
+
+@chart
+def forest_by_arm(judged: pd.DataFrame, measure: str) -> Figure:
     arms = judged["arm"].unique().tolist()
     canvas, panels = _panels(judged, 0.7 + 0.17 * len(arms), share_x=True)
     for axes, group in panels:
-        rows = group["arm"].map(arms.index)
-        axes.hlines(rows, group["lower"], group["upper"], SYNTHETIC)
-        axes.plot(group["estimate"], rows, "o", color=SYNTHETIC, markersize=4, label="Estimate, with its 95% interval")
-        axes.plot(group["truth"], rows, "|", color="black", markersize=9, label="Truth")
-        axes.set_yticks(range(len(arms)), [short(arm, 20) for arm in arms], fontsize=7)
-        axes.set_ylim(len(arms) - 0.5, -0.5)
-    canvas.legend(*panels[0][0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+        _intervals(axes, group, "arm", arms, 7)
+    return _finish_forest(canvas, panels[0][0], measure)
+
+
+def _intervals(axes: Axes, judged: pd.DataFrame, column: str, names: list[str], font_size: int) -> None:
+    rows = judged[column].map(names.index)
+    axes.hlines(rows, judged["lower"], judged["upper"], SYNTHETIC)
+    axes.plot(judged["estimate"], rows, "o", color=SYNTHETIC, markersize=4, label="Estimate, with its 95% interval")
+    axes.plot(judged["truth"], rows, "|", color="black", markersize=9, label="Truth")
+    axes.set_yticks(range(len(names)), [short(name, 24) for name in names], fontsize=font_size)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+
+
+def _finish_forest(canvas: Figure, axes: Axes, measure: str) -> Figure:
+    canvas.supxlabel(f"{measure.capitalize()}, on the release", fontsize=9)
+    canvas.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
     return canvas
 
 
 @chart
-def error_against(board: pd.DataFrame, column: str, label: str, log_x: bool = False) -> Figure:
+def error_against(board: pd.DataFrame, column: str, label: str, error: str, log_x: bool = False) -> Figure:
     canvas = figure(3.6)
     axes = canvas.subplots()
     for position, (name, group) in enumerate(board.groupby("estimator", sort=False)):
@@ -74,7 +97,7 @@ def error_against(board: pd.DataFrame, column: str, label: str, log_x: bool = Fa
         axes.errorbar(
             group[column], group["rmse"], group["rmse_se"].fillna(0), label=short(str(name)), linewidth=1, **style
         )
-    axes.set(xlabel=label, ylabel="RMSE", xscale="log" if log_x else "linear", ylim=0)
+    axes.set(xlabel=label, ylabel=error, xscale="log" if log_x else "linear", ylim=0)
     if log_x:
         axes.xaxis.set_major_formatter(ScalarFormatter())
         axes.set_xticks(np.unique(board[column].round()))
@@ -84,7 +107,7 @@ def error_against(board: pd.DataFrame, column: str, label: str, log_x: bool = Fa
 
 
 @chart
-def side_by_side(board: pd.DataFrame) -> Figure:
+def side_by_side(board: pd.DataFrame, error: str) -> Figure:
     names = board.groupby("estimator")["rmse"].mean().sort_values().index.tolist()
     scenarios = list(board.groupby("scenario", sort=False))
     columns = min(len(scenarios), 3)
@@ -94,13 +117,14 @@ def side_by_side(board: pd.DataFrame) -> Figure:
     for axes in panels[len(scenarios) :]:
         axes.remove()
     for axes, (scenario, group) in zip(panels, scenarios, strict=False):
-        for shift, (side, colour) in zip((-0.15, 0.15), _SIDES.items(), strict=True):
+        shifts = (-0.15, 0.15) if board["data"].nunique() > 1 else (0,)
+        for shift, (side, colour) in zip(shifts, _SIDES.items(), strict=False):
             part = group[group["data"] == side]
             positions = part["estimator"].map(names.index) + shift
             axes.errorbar(part["rmse"], positions, xerr=part["rmse_se"].fillna(0), fmt="o", color=colour, markersize=4)
         axes.set_yticks(range(len(names)), map(short, names))
         axes.set(title=short(str(scenario)), xlim=0, ylim=(len(names) - 0.5, -0.5))
         axes.grid(axis="y", color="#eee")
-    canvas.supxlabel("RMSE, with one Monte Carlo standard error", fontsize=9)
-    canvas.legend(handles=_KEY, loc="outside upper center", ncols=2)
+    canvas.supxlabel(f"{error}, with one Monte Carlo standard error", fontsize=9)
+    _name_sides(canvas, board)
     return canvas

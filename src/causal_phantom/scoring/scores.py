@@ -189,6 +189,7 @@ def leaderboard(scored: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         line = dict(zip(by, key, strict=True))
         line["status"] = "failed" if failed == len(group) else "partly failed" if failed else "ok"
         line |= {"replicates": len(scores), "fits": len(group), "failed": failed}
+        line["intervals"] = len(group.dropna(subset=["estimate", "lower", "upper"]))
         for score in SCORES:
             line[score], line[f"{score}_se"] = means[score], errors[score]
         lines.append(line)
@@ -196,14 +197,14 @@ def leaderboard(scored: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def as_text(board: pd.DataFrame) -> str:
-    """Scores down the page, one column for each line of `board`."""
-    shown = board.drop(columns=[name for score in SCORES for name in (score, f"{score}_se")], errors="ignore").astype(
-        "str"
-    )
-    for score in board.columns.intersection(SCORES):
+    """Scores down the page, one column for each line of `board`. Those that apply to no line are left out."""
+    scores = board.columns.intersection(SCORES)
+    shown = board.drop(columns=[*scores, *(scores + "_se")]).astype("str")
+    board = board.assign(coverage=board["coverage"].where(board["intervals"] > 1))
+    for score in scores[board[scores].notna().any()]:
         errors = [f" ± {error:.3f}" if np.isfinite(error) else "" for error in board[f"{score}_se"]]
         shown[score] = [
-            f"{value:.3f}{error}" if np.isfinite(value) else "n/a"
+            f"{value:z.3f}{error}" if np.isfinite(value) else "n/a"
             for value, error in zip(board[score], errors, strict=True)
         ]
     return shown.T.to_string(header=False)
