@@ -17,12 +17,14 @@ def release(toy_run):
 
 
 def test_the_folders_hold_what_the_format_promises(toy_run, release):
-    tables = {"patients.parquet", "patients.csv", "truth.parquet", "effects.csv"}
+    tables = {"patients.parquet", "patients.csv", "truth.parquet", "truth.csv", "effects.csv"}
     assert {path.name for path in release.folder.iterdir()} == tables | {
         "report.html",
         "DATASHEET.md",
         "manifest.json",
         "scenarios",
+        "process.json",
+        "ingredients.parquet",
     }
     assert {path.name for path in (release.folder / "scenarios/confounded/2").iterdir()} == tables
     private = {path.name for path in (toy_run / "private").iterdir()}

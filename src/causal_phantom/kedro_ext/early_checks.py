@@ -9,6 +9,7 @@ from causal_phantom.comparison.metrics.registry import METRICS
 from causal_phantom.core.errors import InputError
 from causal_phantom.estimators.registry import load_custom
 from causal_phantom.kedro_ext.parameters import Parameters
+from causal_phantom.release.replicates import released_scenarios
 
 
 def check_early(parameters: Parameters, pipeline: Pipeline) -> None:
@@ -18,13 +19,21 @@ def check_early(parameters: Parameters, pipeline: Pipeline) -> None:
     if made & {"audit", "comparison"}:
         load_metrics(parameters.audit.metrics)
     if "replicates" in made:
-        parameters.scenarios.select(parameters.release.scenarios)
+        _check_scenarios(parameters)
     if "estimates" in made:
-        parameters.scenarios.select(parameters.evaluation.scenarios)
+        if parameters.evaluation.scenarios != "auto":
+            parameters.scenarios.select(parameters.evaluation.scenarios)
         for target in parameters.evaluation.custom.values():
             load_custom(target)
     if "comparison" in made:
         _check_comparison(parameters)
+
+
+def _check_scenarios(parameters: Parameters) -> None:
+    roles = parameters.table.roles if parameters.source == "table" else None
+    survival = bool(roles and roles.event)
+    parameters.scenario.check(survival)
+    released_scenarios(parameters.scenarios, parameters.release, survival)
 
 
 def _check_comparison(parameters: Parameters) -> None:

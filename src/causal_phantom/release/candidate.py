@@ -11,11 +11,12 @@ from causal_phantom.core.errors import InputError, ReleaseBlockedError
 from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.core.spreadsheets import write_csv
 from causal_phantom.core.study import Study
-from causal_phantom.outcomes.potential_outcomes import SimulatedData
+from causal_phantom.outcomes.simulation import SimulatedData, Simulation
+from causal_phantom.release.process import INGREDIENTS, PROCESS, read_simulation
 from causal_phantom.scoring.scores import RELEASE, true_effects
 
 SCENARIOS = "scenarios"
-_TABLE_FILES = {"patients.parquet", "patients.csv", "truth.parquet", "effects.csv"}
+_TABLE_FILES = {"patients.parquet", "patients.csv", "truth.parquet", "truth.csv", "effects.csv"}
 
 
 def effects_of(data: SimulatedData, study: Study) -> pd.DataFrame:
@@ -26,17 +27,26 @@ def write_candidate(main: SimulatedData, replicates: Path, study: Study, folder:
     write_tables(main, study, folder)
     if (replicates / SCENARIOS).exists():
         shutil.copytree(replicates / SCENARIOS, folder / SCENARIOS)
+    if (replicates / PROCESS).exists():
+        for name in (PROCESS, INGREDIENTS):
+            shutil.copyfile(replicates / name, folder / name)
 
 
 def write_tables(data: SimulatedData, study: Study, folder: Path) -> None:
     if data.patients[PATIENT_ID].tolist() != data.truth[PATIENT_ID].tolist():
         raise InputError("The synthetic patients and their truth must list the same patient_id in the same order.")
+    write_data(*data, effects_of(data, study), f"Synthetic patients. {study.source_note}".strip(), folder)
+
+
+def write_data(
+    patients: pd.DataFrame, truth: pd.DataFrame, effects: pd.DataFrame, note: str, folder: Path, csv: bool = True
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    note = f"Synthetic patients. {study.source_note}".strip()
-    _write_parquet(data.patients, note, folder / "patients.parquet")
-    _write_parquet(data.truth, note, folder / "truth.parquet")
-    write_csv(data.patients, folder / "patients.csv")
-    write_csv(effects_of(data, study), folder / "effects.csv")
+    for name, table in (("patients", patients), ("truth", truth)):
+        _write_parquet(table, note, folder / f"{name}.parquet")
+        if csv:
+            write_csv(table, folder / f"{name}.csv")
+    write_csv(effects, folder / "effects.csv")
 
 
 def _write_parquet(frame: pd.DataFrame, note: str, path: Path) -> None:
@@ -53,11 +63,17 @@ def read_candidate(folder: Path) -> dict[str, SimulatedData]:
     replicates = {scenario.name: sorted(scenario.iterdir()) for scenario in sorted(folder.glob(f"{SCENARIOS}/*/"))}
     folders = {RELEASE: [folder], **replicates}
     expected = {place / name for places in folders.values() for place in places for name in _TABLE_FILES}
+    if (folder / PROCESS).exists():
+        expected |= {folder / PROCESS, folder / INGREDIENTS}
     if strays := sorted(path for path in folder.rglob("*") if path.is_file() and path not in expected):
         raise ReleaseBlockedError(
             f"The candidate release holds '{strays[0].relative_to(folder)}', which the gate cannot judge."
         )
     return {name: _joined([read_tables(place) for place in places]) for name, places in folders.items()}
+
+
+def simulation_in(folder: Path) -> Simulation | None:
+    return read_simulation(folder) if (folder / PROCESS).exists() else None
 
 
 def _joined(replicates: list[SimulatedData]) -> SimulatedData:

@@ -1,7 +1,8 @@
-"""Opens a release, and scores estimates against its truth. Needs neither real data nor a model."""
+"""Opens a release, draws replicates from it and scores estimates. Needs neither real data nor a model."""
 
 import json
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,56 +12,104 @@ import numpy as np
 import pandas as pd
 
 from causal_phantom.core.errors import InputError
-from causal_phantom.core.roles import PATIENT_ID
+from causal_phantom.core.seeds import stream
 from causal_phantom.core.study import arm_codes
+from causal_phantom.outcomes.scenario import Scenario, Suite
+from causal_phantom.outcomes.simulation import SimulatedData, Simulation
 from causal_phantom.release.manifest import FORMAT_VERSION, MANIFEST, Manifest, checksum
-from causal_phantom.scoring.scores import RELEASE, judge, leaderboard, true_effects
-from causal_phantom.scoring.submissions import as_table, effects_from_table
+from causal_phantom.release.process import PROCESS, read_process, read_simulation
+from causal_phantom.scoring.methods import compare_estimates, score_estimates
+from causal_phantom.scoring.scores import RELEASE, true_effects
+from causal_phantom.scoring.submissions import as_table
 from causal_phantom.sources.files import read_table
 
 
+class Scorable(ABC):
+    """Patients with their truth, whether stored or simulated."""
+
+    manifest: Manifest
+    scenario: str
+    number: int
+
+    @abstractmethod
+    def _table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        """A new copy of the patients or the truth, so that what a caller did to theirs cannot change a score."""
+
+    @cached_property
+    def patients(self) -> pd.DataFrame:
+        return self._table("patients")
+
+    @cached_property
+    def truth(self) -> pd.DataFrame:
+        return self._table("truth")
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        return true_effects(*self._own_answers(), self.manifest.arms)
+
+    def compare(self, estimates: Any) -> pd.DataFrame:
+        """Each estimate beside its truth. `estimates` is a table, a file, or a mapping of arm to estimate."""
+        is_file = isinstance(estimates, str | Path)
+        table = as_table(read_table(estimates, ["arm", "scenario", "method"]) if is_file else estimates)
+        table = table.assign(
+            scenario=table["scenario"].astype("str").fillna(self.scenario),
+            replicate=table["replicate"].fillna(self.number),
+        )
+        return compare_estimates(table, self._answers, self.manifest.arms)
+
+    def score(self, estimates: Any) -> pd.DataFrame:
+        """One line of scores for each method, scenario and estimand, as on the leaderboard."""
+        return score_estimates(self.compare(estimates))
+
+    def _answers(self, scenario: str, number: int) -> tuple[pd.DataFrame, np.ndarray]:
+        if (scenario, number) != (self.scenario, self.number):
+            raise InputError(
+                f"The estimates name replicate {number:g} of '{scenario}', but this is replicate {self.number} of "
+                f"'{self.scenario}'."
+            )
+        return self._own_answers()
+
+    def _own_answers(self) -> tuple[pd.DataFrame, np.ndarray]:
+        treatment = self._table("patients", [self.manifest.treatment]).iloc[:, 0]
+        return self._table("truth"), arm_codes(treatment, self.manifest.arms)
+
+
 @dataclass(frozen=True)
-class Replicate:
-    """One set of the three tables. They are read when first used."""
+class Replicate(Scorable):
+    """One set of stored tables. They are read when first used."""
 
     folder: Path
     manifest: Manifest
     scenario: str = RELEASE
     number: int = 1
 
-    @cached_property
-    def patients(self) -> pd.DataFrame:
-        return pd.read_parquet(self.folder / "patients.parquet")
-
-    @cached_property
-    def truth(self) -> pd.DataFrame:
-        return pd.read_parquet(self.folder / "truth.parquet")
-
-    @cached_property
-    def effects(self) -> pd.DataFrame:
-        return true_effects(*self._answers(), self.manifest.arms)
-
     @property
     def adjustment_set(self) -> list[str]:
         return self.manifest.scenarios.get(self.scenario, self.manifest).adjustment_set
 
-    def _answers(self) -> tuple[pd.DataFrame, np.ndarray]:
-        """Read afresh, so that what a caller did to `patients` or `truth` cannot change a score."""
-        treatment = pd.read_parquet(self.folder / "patients.parquet", columns=[self.manifest.treatment]).iloc[:, 0]
-        return pd.read_parquet(self.folder / "truth.parquet"), arm_codes(treatment, self.manifest.arms)
+    def _table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        return pd.read_parquet(self.folder / f"{name}.parquet", columns=columns)
 
-    def _judged(self, estimates: pd.DataFrame) -> list[dict[str, Any]]:
-        (truth, codes), arms = self._answers(), self.manifest.arms
-        labels = {"scenario": self.scenario, "replicate": self.number}
-        return [
-            labels | judge(effect, truth, codes, arms)
-            for effect in effects_from_table(estimates, arms, truth[PATIENT_ID])
-        ]
+
+class SimulatedReplicate(Scorable):
+    """The released patients, with treatment and outcomes drawn afresh."""
+
+    def __init__(self, data: SimulatedData, manifest: Manifest, scenario: str, number: int) -> None:
+        self._data, self.manifest, self.scenario, self.number = data, manifest, scenario, number
+
+    @property
+    def adjustment_set(self) -> list[str]:
+        return [name for name in self.manifest.adjustment_set if name in self._data.patients]
+
+    def _table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        table = getattr(self._data, name)
+        return table[columns] if columns else table.copy()
 
 
 class Release(Replicate):
     def replicate(self, scenario: str, number: int = 1) -> Replicate:
-        counts = {RELEASE: 1} | {name: entry.replicates for name, entry in self.manifest.scenarios.items()}
+        counts = {} if self._is_export else {RELEASE: 1}
+        counts |= {name: entry.replicates for name, entry in self.manifest.scenarios.items()}
         if scenario not in counts:
             raise InputError(f"The release has no scenario '{scenario}'. It has: {', '.join(counts)}.")
         if number not in range(1, counts[scenario] + 1):
@@ -73,20 +122,53 @@ class Release(Replicate):
         for name, entry in self.manifest.scenarios.items():
             yield from (self.replicate(name, number) for number in range(1, entry.replicates + 1))
 
-    def compare(self, estimates: Any) -> pd.DataFrame:
-        """Each estimate beside its truth. `estimates` is a table, a file, or a mapping of arm to estimate."""
-        table = as_table(read_table(estimates, ["arm", "scenario"]) if isinstance(estimates, str | Path) else estimates)
-        table = table.assign(
-            scenario=table["scenario"].astype("str").fillna(RELEASE), replicate=table["replicate"].fillna(1)
-        )
-        if table.empty:
-            raise InputError("The estimates have no rows.")
-        groups = table.groupby(["scenario", "replicate"], sort=False)
-        return pd.DataFrame([row for key, group in groups for row in self.replicate(*key)._judged(group)])
+    @cached_property
+    def simulation(self) -> Simulation:
+        self._check_can_simulate()
+        return read_simulation(self.folder)
 
-    def score(self, estimates: Any) -> pd.DataFrame:
-        """One line of scores for each scenario and estimand, as on the leaderboard."""
-        return leaderboard(self.compare(estimates), ["scenario", "estimand"]).drop(columns=["seconds", "seconds_se"])
+    @cached_property
+    def suite(self) -> dict[str, Scenario]:
+        """The scenarios that `simulate` knows by name. All of them suit the outcome."""
+        self._check_can_simulate()
+        return read_process(self.folder).suite
+
+    def scenario_for(self, scenario: str | Scenario | Mapping[str, Any]) -> Scenario:
+        """What `simulate` draws. Keeping the released treatment would repeat its chance imbalances in every
+        replicate, which makes sound estimators look biased."""
+        if isinstance(scenario, str):
+            scenario = Suite(self.suite).select([scenario])[scenario]
+        if isinstance(scenario, Scenario):
+            return scenario.model_copy(update={"assignment": "model"})
+        if not isinstance(scenario, Mapping):
+            raise InputError("A scenario is a name from release.suite, or a mapping of settings.")
+        return Scenario.parse({**scenario, "assignment": "model"}, "scenario")
+
+    def simulate(
+        self, scenario: str | Scenario | Mapping[str, Any], seed: int = 1, number: int = 1
+    ) -> SimulatedReplicate:
+        """New treatments and outcomes for the released patients. Each seed and number gives an independent draw."""
+        data = self.simulation.draw(self.scenario_for(scenario), stream(seed, "simulate", number))
+        return SimulatedReplicate(data, self.manifest, scenario if isinstance(scenario, str) else "custom", number)
+
+    @property
+    def _is_export(self) -> bool:
+        return self.manifest.export_seed is not None
+
+    def _check_can_simulate(self) -> None:
+        if self._is_export:
+            raise InputError("This folder holds only simulated replicates. Open the release that they came from.")
+        if PROCESS not in self.manifest.checksums:
+            reason = self.manifest.no_simulation or f"an earlier version made it, without {PROCESS}"
+            raise InputError(f"This release cannot simulate: {reason}. Its stored tables can still be scored.")
+
+    def _table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        if self._is_export:
+            raise InputError("This folder holds only simulated replicates. Open one with replicate(scenario, number).")
+        return super()._table(name, columns)
+
+    def _answers(self, scenario: str, number: int) -> tuple[pd.DataFrame, np.ndarray]:
+        return self.replicate(scenario, number)._own_answers()
 
 
 def load_release(path: str | Path) -> Release:
@@ -105,4 +187,5 @@ def load_release(path: str | Path) -> Release:
     for name, expected in manifest.checksums.items():
         if not (folder / name).is_file() or checksum(folder / name) != expected:
             raise InputError(f"The release's file '{name}' is missing or was changed.")
-    return Release(folder, manifest)
+    # Simulated replicates come from one scenario, so estimates need not name it.
+    return Release(folder, manifest, RELEASE if manifest.export_seed is None else next(iter(manifest.scenarios)))

@@ -49,6 +49,10 @@ class Manifest(BaseModel):
     treatment: str
     control: str
     outcome: str
+    family: str | None = None
+    """Of the outcome. Earlier releases do not say."""
+    event: str | None = None
+    horizon: float | None = None
     baseline: str | None
     arms: list[str]
     roles: dict[str, str]
@@ -57,12 +61,18 @@ class Manifest(BaseModel):
     settings: dict[str, Any]
     libraries: dict[str, str]
     checksums: dict[str, str] = {}
+    no_simulation: str = ""
+    """Why process.json and ingredients.parquet were left out."""
+    export_seed: int | None = None
+    """Only in a folder of replicates that were simulated from a release: the seed that its user chose."""
 
 
 def describe_release(
     patients: pd.DataFrame,
     study: Study,
+    family: str | None,
     scenarios: dict[str, ScenarioEntry],
+    no_simulation: str,
     settings: dict[str, Any],
     audited: Mapping[str, str],
     documents: Mapping[str, str],
@@ -77,11 +87,15 @@ def describe_release(
         treatment=roles.treatment,
         control=roles.control,
         outcome=roles.outcome,
+        family=family,
+        event=roles.event,
+        horizon=roles.horizon,
         baseline=roles.baseline,
         arms=study.arms,
         roles={name: roles.role_of(name) for name in patients.columns},
         adjustment_set=roles.covariates(patients.columns),
         scenarios=scenarios,
+        no_simulation=no_simulation,
         settings=settings,
         libraries={name: version(name) for name in _LIBRARIES},
         checksums=dict(sorted({**audited, **written}.items())),

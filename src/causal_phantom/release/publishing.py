@@ -50,7 +50,8 @@ def publish(publication: Publication, release: Path, staging: Path) -> None:
         for name, text in publication.documents.items():
             (folder / name).write_bytes(text.encode())
         check_against_audit(folder, publication.manifest.checksums)  # on the very copies that will leave
-        (folder / MANIFEST).write_text(publication.manifest.model_dump_json(indent=2), encoding="utf-8")
+        manifest = publication.manifest.model_dump_json(indent=2, exclude={"export_seed"})
+        (folder / MANIFEST).write_text(manifest, encoding="utf-8")
         # A run that was killed just after publishing finds its own release here.
         if (release / MANIFEST).is_file() and checksum(release / MANIFEST) == checksum(folder / MANIFEST):
             return

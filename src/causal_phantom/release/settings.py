@@ -13,3 +13,5 @@ class ReleaseSettings(Settings):
     scenarios: list[str] | Literal["all"] = []
     replicates: PositiveInt = 5
     replicate_rows: int | None = Field(None, ge=100)
+    simulation: bool = True
+    """Whether it carries what `release.simulate` needs, which includes the learned effects."""

@@ -12,12 +12,13 @@ from causal_phantom.core.paths import FillFolder
 from causal_phantom.core.seeds import derive, stream
 from causal_phantom.core.study import Study
 from causal_phantom.generators.base import Generator
+from causal_phantom.outcomes.families.survival import Survival
 from causal_phantom.outcomes.folds import Network, NetworkSettings
 from causal_phantom.outcomes.model import OutcomeModel, fit_outcome_model, fit_propensity
 from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
 from causal_phantom.outcomes.replicates import Replicator
 from causal_phantom.outcomes.scenario import Scenario, Suite
-from causal_phantom.release.replicates import write_replicates
+from causal_phantom.release.replicates import released_scenarios, write_replicates
 from causal_phantom.release.settings import ReleaseSettings
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,18 @@ logger = logging.getLogger(__name__)
 
 def fit_outcomes(train: pd.DataFrame, study: Study, settings: NetworkSettings, seed: int) -> OutcomeModel:
     logger.info("Fitting the outcome network.")
-    return fit_outcome_model(train, study, settings, stream(seed, "outcomes"))
+    model = fit_outcome_model(train, study, settings, stream(seed, "outcomes"))
+    family = model.family
+    if isinstance(family, Survival):
+        logger.info(
+            "  Outcome family: survival. Risks are compared at %s = %g (--horizon).",
+            study.roles.outcome,
+            family.horizon,
+        )
+    else:
+        why = "chosen from its values; outcome.family overrules it" if settings.family == "auto" else "as set"
+        logger.info("  Outcome family of %s: %s (%s).", study.roles.outcome, family.name, why)
+    return model
 
 
 def fit_assignment(
@@ -62,8 +74,8 @@ def draw_replicates(
     settings: ReleaseSettings,
     seed: int,
 ) -> FillFolder:
-    scenarios, rows = suite.select(settings.scenarios), settings.replicate_rows or len(patients)
-    total = len(patients) + len(scenarios) * settings.replicates * rows
+    scenarios = released_scenarios(suite, settings, survival=bool(study.roles.event))
+    total = len(patients) + len(scenarios) * settings.replicates * (settings.replicate_rows or len(patients))
     if total > MOST_RELEASED_ROWS:
         raise InputError(
             f"The release would hold {total:,} rows; the limit is {MOST_RELEASED_ROWS:,}. Lower "
@@ -71,4 +83,4 @@ def draw_replicates(
         )
     process = DataGeneratingProcess(study, model, assignment, patients)
     replicator = Replicator(generator, process, derive(seed, "released"))
-    return partial(write_replicates, replicator, scenario, scenarios, settings.replicates, rows)
+    return partial(write_replicates, replicator, scenario, suite, settings)

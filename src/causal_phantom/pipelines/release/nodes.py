@@ -85,11 +85,14 @@ def release(
     if audit.verdict != "pass":
         raise ReleaseBlockedError(f"The gate's verdict is {audit.verdict}, so nothing was released.\n{audit.summary()}")
     check_against_audit(candidate, audit.checksums)
+    contents = read_contents(replicates)
     documents = {"report.html": report, "DATASHEET.md": datasheet}
     manifest = describe_release(
         read_tables(candidate).patients,
         study,
-        read_contents(replicates).scenarios,
+        contents.family,
+        contents.scenarios,
+        contents.no_simulation,
         public_settings(parameters),
         audit.checksums,
         documents,
