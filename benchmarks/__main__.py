@@ -9,6 +9,7 @@ NAMES = [
     "generators",
     "columns",
     "effects",
+    "outcomes",
     "gate",
     "audit_speed",
     "estimator_speed",

@@ -194,6 +194,6 @@ def test_the_json_files_of_a_run_keep_their_meaning(monkeypatch):
     patients = pd.read_parquet(MODELS / "outcome_patients.parquet")
     untreated, modifiers = model.parts(patients)
     assert not untreated[:, 1].any()  # one spread for all
-    outputs = np.c_[untreated[:, 0], modifiers, assignment(model.space.standard(patients))]
+    outputs = np.c_[untreated[:, 0], modifiers, assignment(model.features(patients))]
     np.testing.assert_allclose(outputs, json.loads((MODELS / "outcome_outputs.json").read_text()), atol=1e-5)
     assert model.family.noise.quantiles == json.loads((MODELS / "outcome_model.json").read_text())["noise"]["quantiles"]

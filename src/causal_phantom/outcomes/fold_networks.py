@@ -16,6 +16,7 @@ from causal_phantom.runtime.torch_helpers import Penalty, is_checkpoint, soft_th
 _CHECKPOINTS = 20
 _MOST_VALIDATION_ROWS = 5000
 _UNIT_ROWS = 5000
+_RECALIBRATION_SD = 0.3
 _LARGEST_LOSS = 100  # targets are standardised, so a sound loss is near 1
 
 
@@ -71,7 +72,33 @@ class FoldNetworks:
                 if curve[-1] == min(curve):
                     best = {name: weights.detach().clone() for name, weights in self._weights.items()}
         self._weights = best
+        self._recalibrate(loss)
         return curve
+
+    def _recalibrate(self, loss: Callable[[Tensor, Tensor, Tensor], Tensor]) -> None:
+        """Stretches each output to fit out of fold. Penalties flatten a network, which leaves confounding behind."""
+        weights, rows = self._weights, self._folds[:, :_MOST_VALIDATION_ROWS]
+        outputs = self._outputs(rows)
+        centre = outputs.mean((0, 1))
+        changes = [
+            torch.zeros(size, requires_grad=True) for size in (len(centre), len(centre), weights["free"].shape[1])
+        ]
+        stretch, shift, free = changes
+        optimiser = torch.optim.LBFGS(changes, max_iter=15, line_search_fn="strong_wolfe")
+
+        def objective() -> Tensor:
+            optimiser.zero_grad()
+            prior = torch.cat(changes).square().sum() / (2 * _RECALIBRATION_SD**2 * rows.numel())
+            total = loss(outputs + stretch * (outputs - centre) + shift, weights["free"] + free, rows).mean() + prior
+            total.backward()
+            return total
+
+        optimiser.step(objective)
+        with torch.no_grad():
+            weights["offset"] += stretch * (weights["offset"] - centre) + shift
+            weights["second"] *= 1 + stretch
+            weights["skip"] *= 1 + stretch
+            weights["free"] += free
 
     def out_of_fold(self) -> np.ndarray:
         """[row, output], each row from the network of its own fold."""

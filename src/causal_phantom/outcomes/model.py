@@ -39,6 +39,8 @@ class Parts(NamedTuple):
 
 class OutcomeModel(BaseModel):
     space: FeatureSpace
+    evened: bool = False
+    """Which form of the features the networks read. Never change the default: older files rely on it."""
     scale: OutcomeScale
     family: AnyFamily
     baseline: str | None
@@ -71,8 +73,11 @@ class OutcomeModel(BaseModel):
         family = {"name": "binary"} if binary else {"name": "continuous", "noise": stored["noise"]}
         return stored | {"family": family, "shape_effects": [[] if binary else [0.0] for _ in stored["effects"]]}
 
+    def features(self, patients: pd.DataFrame) -> np.ndarray:
+        return self.space.evened(patients) if self.evened else self.space.standard(patients)
+
     def parts(self, patients: pd.DataFrame) -> Parts:
-        features = self.space.standard(patients)
+        features = self.features(patients)
         untreated, outputs = np.zeros((len(patients), 1 + len(self.shape_effects[0]))), self.phi(features)
         untreated[:, : outputs.shape[1]] = outputs
         untreated[:, 0] = (patients[self.baseline].to_numpy(float) if self.baseline else 0) + self.unit * outputs[:, 0]
@@ -112,7 +117,7 @@ def fit_outcome_model(
     values, unit = _standardised(change) if linear else (outcome, 1.0)
     observed = Observed(values, scale.grid, train[roles.event].to_numpy(int) if roles.event else None, roles.horizon)
     space = FeatureSpace.fit(train[roles.covariates(train.columns)], study.plan)
-    features, treated = space.standard(train), np.eye(len(study.arms))[arms][:, 1:]
+    features, treated = space.evened(train), np.eye(len(study.arms))[arms][:, 1:]
 
     family = FAMILIES[name].of(observed)
     phi, effects, shape = _fit_phi(features, family.likelihood(observed), treated, settings, rng)
@@ -136,6 +141,7 @@ def fit_outcome_model(
         family.log_noise, shape_effects[1:, 0] = spread.noise, spread.effects
     return OutcomeModel(
         space=space,
+        evened=True,
         scale=scale,
         family=family,
         baseline=baseline,

@@ -31,7 +31,7 @@ class DataGeneratingProcess:
 
     def simulation(self, patients: pd.DataFrame) -> Simulation:
         arms, (untreated, modifiers) = self.study.arms, self.model.parts(patients)
-        logits = self.propensity(self.model.space.standard(patients))
+        logits = self.propensity(self.model.features(patients))
         ingredients = {f"parameter_{position}": values for position, values in enumerate(untreated.T)}
         ingredients |= {f"modifier_{arm}": modifiers[:, code] for code, arm in enumerate(arms) if code}
         ingredients |= {f"logit_{arm}": logits[:, code] for code, arm in enumerate(arms)}

@@ -61,6 +61,11 @@ class OutcomeScale(BaseModel):
             numbers = np.array(self.levels, object if self.type.kind == "text" else float)[numbers.astype(int)]
         return self.type.restore(numbers)
 
+    def edge_above(self, threshold: float) -> float:
+        """Values beyond it are above `threshold` once they are rounded."""
+        step = self.grid.step
+        return (np.floor(threshold / step + 1e-9) + 0.5) * step if step else threshold
+
     def round_fairly(self, values: np.ndarray, uniform: np.ndarray) -> np.ndarray:
         """Onto the grid, upwards with a chance that keeps the mean exactly where it was."""
         step = self.grid.step

@@ -22,8 +22,6 @@ from causal_phantom.outcomes.recipe import Recipe, standardised
 from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.outcomes.surfaces import covariate_ranks, negative_control_risks, surface_terms, with_surface
 
-__all__ = ["Recipe", "SimulatedData", "Simulation", "arm_levels"]
-
 
 class SimulatedData(NamedTuple):
     patients: pd.DataFrame
@@ -114,7 +112,8 @@ class Simulation:
             drawn = recipe.scale.round_fairly(family.draw(parameters, rng), luck(parameters, rng))
             return _Potential({"mu": family.mean(parameters), "y": drawn}, drawn)
         if scenario.outcome == "binary":
-            risks = family.share_above(parameters, recipe.typical if scenario.threshold is None else scenario.threshold)
+            threshold = recipe.typical if scenario.threshold is None else scenario.threshold
+            risks = family.share_above(parameters, recipe.scale.edge_above(threshold))
         else:
             location = parameters[:, 0, 0]
             risks = negative_control_risks(location, self._ranks, len(recipe.arms), scenario.injected_ratio, rng)

@@ -14,7 +14,7 @@ _MANY_VALUES = 10
 
 
 def covariate_ranks(patients: pd.DataFrame, confounders: list[str]) -> list[np.ndarray]:
-    """From 0 to 1, for a few of the strongest confounders. Measurements come first, since a flag has no shape."""
+    """From 0 to 1, for a few of the strongest confounders. Measurements come first."""
     measured = (
         name
         for name in confounders
@@ -28,15 +28,16 @@ def covariate_ranks(patients: pd.DataFrame, confounders: list[str]) -> list[np.n
 
 def surface_terms(ranks: list[np.ndarray], surface: Surface) -> np.ndarray:
     """One value for each patient, with mean 0 and SD 1."""
+    shaped = [rank for rank in ranks if ((rank > rank.min()) & (rank < rank.max())).any()]  # a flag has no shape
     terms = {
-        "smooth": [np.cos(2 * np.pi * rank) for rank in ranks],
-        "steps": [(np.abs(rank - 0.5) > 0.25).astype(float) for rank in ranks],
+        "smooth": [np.cos(2 * np.pi * rank) for rank in shaped],
+        "steps": [(np.abs(rank - 0.5) > 0.25).astype(float) for rank in shaped],
         "interactions": [(first - 0.5) * (second - 0.5) for first, second in pairwise(ranks)],
     }
     if surface == "mixed":
         chosen = [*terms["smooth"][:1], *terms["steps"][1:3], *terms["interactions"][::2]]
     else:
-        chosen = terms[surface]
+        chosen = terms[surface] or terms["interactions"]
     return standardised(sum(map(standardised, chosen), np.zeros(len(ranks[0]))))
 
 

@@ -15,6 +15,7 @@ from causal_phantom.core.small_cells import MIN_PEOPLE
 
 _MOST_LEVELS = 100
 _QUANTILES = 500
+_FEW_VALUES = 10
 _LEAST_ENTROPY = 0.02
 
 
@@ -64,6 +65,13 @@ class Scale(BaseModel):
         if len(set(self.quantiles)) == 2 and self.shared[0] < self.shared[1]:
             return self.unit(values)
         return (values.clip(*self.shared) - self.mean) / self.spread
+
+    def evened(self, values: np.ndarray) -> np.ndarray:
+        """As `standard`, but a skewed number is averaged with its rank, so that its crowded end can be told apart."""
+        standard = self.standard(np.array(self.quantiles))
+        if len(set(self.quantiles)) <= _FEW_VALUES or abs((standard**3).mean()) <= 1:
+            return self.standard(values)
+        return (self.standard(values) + 12**0.5 * (self.ranks(values) - 0.5)) / 2
 
 
 class FeatureSpace(BaseModel):
@@ -133,6 +141,10 @@ class FeatureSpace(BaseModel):
     def standard(self, frame: pd.DataFrame) -> np.ndarray:
         """For regression: numbers standardised, after the ten most extreme on each side are pulled in."""
         return self._matrix(frame, Scale.standard)
+
+    def evened(self, frame: pd.DataFrame) -> np.ndarray:
+        """For networks: as `standard`, with skewed numbers made more even."""
+        return self._matrix(frame, Scale.evened)
 
     def _matrix(self, frame: pd.DataFrame, rescale: Callable[[Scale, np.ndarray], np.ndarray]) -> np.ndarray:
         mixed = self.mixed(frame)

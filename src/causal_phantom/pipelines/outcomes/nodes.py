@@ -44,7 +44,7 @@ def fit_assignment(
     patients: pd.DataFrame, study: Study, model: OutcomeModel, settings: NetworkSettings, seed: int
 ) -> Network:
     """On synthetic patients, so that released propensities say nothing more about real ones."""
-    features, arms = model.space.standard(patients), study.arm_codes(patients)
+    features, arms = model.features(patients), study.arm_codes(patients)
     return fit_propensity(features, arms, settings, stream(seed, "assignment")).network
 
 
