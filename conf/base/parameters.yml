@@ -119,6 +119,6 @@ evaluation: # see docs/benchmark.md
   sweep: [0.05, 0.1, 0.2, 0.5] # shares of the rows
   sweep_repeats: 2
   scenarios: auto # a short run of confounded and nonlinear; or names from parameters_scenarios.yml, or all
-  replicates: auto # 10 to 40, by the table's size; 10 for named scenarios
+  replicates: auto # 10 to 30, by the table's size; 10 for named scenarios
   rows: null # of a replicate: up to 2,000; all the training rows for named scenarios
   jobs: null # by default one for each core

@@ -13,9 +13,9 @@ DEFAULT_SCENARIOS = ["confounded", "nonlinear"]
 _SLOW = {"doubly_robust_forest", "stratification", "causal_forest", "t_learner", "x_learner"}
 """Together they take several times as long as all the others."""
 _ROWS = 2000
-_FEWEST_REPLICATES, _MOST_REPLICATES = 10, 40
-_WORK = 5_000_000
-"""Rows times columns times arms, over a scenario's replicates."""
+_FEWEST_REPLICATES, _MOST_REPLICATES = 10, 30
+_SPARE_WORK = 3_500_000
+"""Work is rows times columns times treatments. A scenario may take this much more than the two main tables do."""
 _FIXED_COLUMNS = 30
 """A fit costs something however narrow the table: about as much as this many columns."""
 
@@ -29,6 +29,8 @@ class Effort(NamedTuple):
     estimators: list[str]
     rows: int
     replicates: int
+    hybrid: bool
+    """Whether the scenarios are also run on hybrid data."""
 
 
 def chosen_estimators(settings: EvaluationSettings, roles: Roles) -> list[str]:
@@ -61,11 +63,13 @@ def choose_effort(
     most_rows, columns = shape
     if settings.scenarios != "auto":
         replicates = _FEWEST_REPLICATES if settings.replicates == "auto" else settings.replicates
-        return Effort(scenarios, names, min(settings.rows or most_rows, most_rows), replicates)
+        return Effort(scenarios, names, min(settings.rows or most_rows, most_rows), replicates, hybrid=True)
 
     if settings.estimators == "auto":
         names = [name for name in names if name not in _SLOW or name in settings.custom]
     rows = min(settings.rows or _ROWS, most_rows)
-    affordable = _WORK // (rows * (columns + _FIXED_COLUMNS) * arms)
-    replicates = min(max(affordable, _FEWEST_REPLICATES), _MOST_REPLICATES)
-    return Effort(scenarios, names, rows, replicates if settings.replicates == "auto" else settings.replicates)
+    work_per_row = (columns + _FIXED_COLUMNS) * (arms - 1)
+    affordable = (_SPARE_WORK + 2 * most_rows * work_per_row) // (rows * work_per_row)
+    fitting = min(max(affordable, _FEWEST_REPLICATES), _MOST_REPLICATES)
+    replicates = fitting if settings.replicates == "auto" else settings.replicates
+    return Effort(scenarios, names, rows, replicates, hybrid=False)

@@ -42,11 +42,12 @@ def plan_trials(
 
     scenarios = chosen_scenarios(settings, suite, survival=bool(study.roles.event))
     effort = choose_effort(settings, scenarios, names, (most_rows, synthetic.patients.shape[1]), len(study.arms))
+    sides = [side for side in sources if effort.hybrid or side == "synthetic"]
     for name, scenario in effort.scenarios.items():
         logger.info("Scenario %s: %d replicates of %s patients.", name, effort.replicates, f"{effort.rows:,}")
         for number in range(1, effort.replicates + 1):
-            for side, source in sources.items():
-                draw = partial(source.draw, name, scenario, number, effort.rows)
+            for side in sides:
+                draw = partial(sources[side].draw, name, scenario, number, effort.rows)
                 yield Trial(side, name, number, 1.0, effort.estimators, draw)
 
 

@@ -70,7 +70,8 @@ def leaderboard_text(board: pd.DataFrame, study: Study) -> str:
         shown = pd.DataFrame(table.rows)
         names = ["rank"] * table.has_ranks + ["estimator"] + ["status"] * bool(shown["failed"].any())
         names += [name for name in ("rmse", "bias", "coverage") if name in table.headings]
-        parts.append(f"{table.title}\n{shown[names].to_string(index=False)}")
+        shown = shown[names].rename(columns={name: text.lower() for name, text in table.headings.items()})
+        parts.append(f"{table.title}\n{shown.to_string(index=False)}")
     return "\n\n".join([*parts, study.source_note]).strip()
 
 
@@ -85,6 +86,8 @@ def _table(group: pd.DataFrame, study: Study) -> Table:
     # Two effects can only be in the right order or the wrong one.
     useless = _AGREEMENT if len(study.arms) <= 3 else ()
     headings = {name: text for name, text in _HEADINGS.items() if name not in useless and group[name].notna().any()}
+    if "rmse" in headings and (group["fits"] == 1).all():  # one estimate has an error, and no more
+        headings = {name: text for name, text in headings.items() if name != "rmse"} | {"bias": "Error"}
     typical, shared = group["rmse"].dropna().median(), group["rank"].duplicated(keep=False)
     decimals = int(np.clip(2 - np.floor(np.log10(typical)), 0, 6)) if typical > 0 else 3  # three digits of it
     rows = []
