@@ -13,6 +13,7 @@ def test_generators_are_compared_on_a_table_with_a_follow_up_time(tmp_path):
     roles = [*ROLES, "--event", "died", "--event-level", "2"]
     made = run_synthesize(tmp_path / "people.csv", tmp_path, "outcome.steps=60", roles=roles)
     assert "Horizon: risks are compared at time = 1000." in made.output
+    assert set(pd.read_parquet(tmp_path / "release/patients.parquet")["died"]) == {0, 1}
     generated = pd.read_parquet(next(tmp_path.rglob("*Z-*/generated_patients.parquet")))
     assert not {"time", "died"} & set(generated)
 
