@@ -15,7 +15,7 @@ _SLOW = {"doubly_robust_forest", "stratification", "causal_forest", "t_learner",
 _ROWS = 2000
 _FEWEST_REPLICATES, _MOST_REPLICATES = 10, 30
 _SPARE_WORK = 3_500_000
-"""Work is rows times columns times treatments. A scenario may take this much more than the two main tables do."""
+"""Work is rows times columns times treatments. A scenario may take this much more than the main table does."""
 _FIXED_COLUMNS = 30
 """A fit costs something however narrow the table: about as much as this many columns."""
 
@@ -69,7 +69,7 @@ def choose_effort(
         names = [name for name in names if name not in _SLOW or name in settings.custom]
     rows = min(settings.rows or _ROWS, most_rows)
     work_per_row = (columns + _FIXED_COLUMNS) * (arms - 1)
-    affordable = (_SPARE_WORK + 2 * most_rows * work_per_row) // (rows * work_per_row)
+    affordable = (_SPARE_WORK + most_rows * work_per_row) // (rows * work_per_row)
     fitting = min(max(affordable, _FEWEST_REPLICATES), _MOST_REPLICATES)
     replicates = fitting if settings.replicates == "auto" else settings.replicates
     return Effort(scenarios, names, rows, replicates, hybrid=False)

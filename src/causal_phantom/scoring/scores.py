@@ -19,9 +19,12 @@ SCORES = [
 Estimand = Literal["ate", "att", "ato", "risk_ratio", "rmst_difference", "hazard_ratio", "conditional_hazard_ratio"]
 HAZARD_RATIOS: list[Estimand] = ["hazard_ratio", "conditional_hazard_ratio"]
 SURVIVAL_ESTIMANDS: list[Estimand] = ["rmst_difference", *HAZARD_RATIOS]
-MEASURES = {
-    **dict.fromkeys(["ate", "att", "ato"], "difference"),
-    **dict.fromkeys(HAZARD_RATIOS, "log_hazard_ratio"),
+MEASURES: dict[Estimand, str] = {
+    "ate": "difference",
+    "att": "difference",
+    "ato": "difference",
+    "hazard_ratio": "log_hazard_ratio",
+    "conditional_hazard_ratio": "log_hazard_ratio",
     "risk_ratio": "risk_ratio",
     "rmst_difference": "rmst_difference",
 }
@@ -67,7 +70,7 @@ def true_effects(truth: pd.DataFrame, codes: np.ndarray, arms: list[str]) -> pd.
     for code, arm in enumerate(arms[1:], start=1):
         treated = codes == code
         ate, att = (_true_value("ate", people, arm, arms[0]) for people in (truth, truth[treated]))
-        values = {estimand: _true_value(estimand, truth, arm, arms[0]) for estimand in others}
+        values: dict[str, float] = {estimand: _true_value(estimand, truth, arm, arms[0]) for estimand in others}
         rows.append({"arm": arm, "ate": ate, "att": att, "n": int(treated.sum()), **values})
     return pd.DataFrame(rows)
 
