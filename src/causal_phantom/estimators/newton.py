@@ -22,7 +22,7 @@ def maximise(likelihood: Likelihood, size: int, free: int, ridge: float = RIDGE)
         tried = coefficients + step
         with np.errstate(all="ignore"):
             value, gradient, information = likelihood(tried)
-        value -= penalties @ tried**2 / 2
+        value -= float(penalties @ tried**2) / 2
         if not (np.isfinite(value) and value >= best - _TOLERANCE):
             step = step / 2
             continue
