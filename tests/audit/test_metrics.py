@@ -130,7 +130,7 @@ def test_intervals():
 def test_copies_are_found_in_any_letter_case_and_with_a_fresh_outcome():
     train, holdout = (table.assign(sex="Male") for table in (TRAIN, HOLDOUT))
     made = pd.concat([train[:15].assign(sex="MALE", z=0.0), MADE.assign(sex="Male")])
-    found = matches.exact_copies(prepare(train, holdout, made), ignored="z")
+    found = matches.exact_copies(prepare(train, holdout, made), ignored=["z"])
     assert (found.train.count, found.holdout.count) == (15, 0)
     assert found.p_value == pytest.approx(stats.hypergeom.sf(14, 300, 15, 150))
 

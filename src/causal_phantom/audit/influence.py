@@ -10,6 +10,7 @@ from causal_phantom.core.seeds import some_rows
 from causal_phantom.core.study import Study
 from causal_phantom.outcomes.scale import OutcomeScale
 from causal_phantom.stats.features import FeatureSpace
+from causal_phantom.stats.follow_up import logrank_scores
 
 MOST_ROWS = 20_000
 MOST_LISTED = 8
@@ -47,8 +48,11 @@ def covariate_influence(train: pd.DataFrame, study: Study, rng: np.random.Genera
 
 
 def _outcome(train: pd.DataFrame, study: Study) -> np.ndarray:
+    """A censored time is no outcome, so its log-rank score stands in: events observed less events expected."""
     column, baseline = train[study.roles.outcome], study.roles.baseline
     scale = OutcomeScale.fit(column)
+    if study.roles.event:
+        return logrank_scores(scale.numbers(column), train[study.roles.event].to_numpy(int) == 1)
     start = train[baseline].to_numpy(float) if baseline and not scale.binary else 0
     return scale.numbers(column) - start
 

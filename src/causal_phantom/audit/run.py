@@ -18,7 +18,7 @@ from causal_phantom.audit.privacy.linkage.some_columns import copied_columns
 from causal_phantom.audit.privacy.linkage.whole_rows import record_linkage
 from causal_phantom.audit.privacy.membership import Attack, membership_attacks
 from causal_phantom.audit.privacy.one_row_each import overlap_finding
-from causal_phantom.audit.privacy.residual import residual_attack
+from causal_phantom.audit.privacy.residual import ingredients_attack, residual_attack
 from causal_phantom.audit.results import Audit, Check, Fidelity, Privacy, Verdict
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.audit.tables import Tables
@@ -26,7 +26,7 @@ from causal_phantom.columns.planning import plan_or_describe
 from causal_phantom.core.roles import PATIENT_ID, find_column
 from causal_phantom.core.seeds import stream
 from causal_phantom.core.study import Study
-from causal_phantom.outcomes.potential_outcomes import SimulatedData
+from causal_phantom.outcomes.simulation import SimulatedData, Simulation
 from causal_phantom.sources.files import read_table
 
 _SEVERITY = ("pass", "inconclusive", "fail")
@@ -40,7 +40,7 @@ class _Judgement(NamedTuple):
 
 
 def _measure_gated(
-    tables: Tables, settings: AuditSettings, seed: int, outcome: str | None, measure: Measurements
+    tables: Tables, settings: AuditSettings, seed: int, outcomes: list[str], measure: Measurements
 ) -> Privacy:
     known = disclosure.quasi_identifiers(tables, settings.quasi_identifiers)
     population = read_table(settings.population) if settings.population else None
@@ -54,7 +54,7 @@ def _measure_gated(
         membership=measure("membership", lambda: membership_attacks(tables)),
         truth_file=[],
         identifiability=measure("identifiability", lambda: identifiability.identifiability(tables)),
-        exact_copies=measure("exact_copies", lambda: matches.exact_copies(tables, outcome)),
+        exact_copies=measure("exact_copies", lambda: matches.exact_copies(tables, outcomes)),
         identity_disclosure=measure(
             "identity_disclosure", lambda: disclosure.identity_disclosure(tables, known, population)
         ),
@@ -64,7 +64,7 @@ def _measure_gated(
 def judge_tables(tables: Tables, settings: AuditSettings, seed: int) -> tuple[Verdict, list[Check]]:
     """The attacks of `run_audit` and their verdict, without the cost of what is only reported."""
     measure = Measurements()
-    return decide(_measure_gated(tables, settings, seed, None, measure), measure.failures, settings.limits)
+    return decide(_measure_gated(tables, settings, seed, [], measure), measure.failures, settings.limits)
 
 
 def run_audit(
@@ -76,8 +76,9 @@ def run_audit(
     study: Study | None = None,
     truths: Mapping[str, SimulatedData] | None = None,
     pools: Sequence[pd.DataFrame] = (),
+    simulation: Simulation | None = None,
 ) -> Audit:
-    """`truths` are tables with their truth, by the name of the attack on each; they need `study`.
+    """`truths` are tables with their truth, by the name of the attack on each; they and `simulation` need `study`.
 
     The gate judges each of `pools` in place of `synthetic`, and the worst one stands for all.
     """
@@ -87,11 +88,16 @@ def run_audit(
         return Tables.prepare(train, holdout, table, settings.most_queries, stream(seed, "shuffle"), plan)
 
     def truth_attacks() -> list[Attack]:
-        return [
-            residual_attack(name, train, holdout, data, study, settings.most_queries, stream(seed, name))
+        if not study:
+            return []
+        queries = settings.most_queries
+        attacks = [
+            residual_attack(name, train, holdout, data, study, queries, stream(seed, name))
             for name, data in (truths or {}).items()
-            if study
         ]
+        if simulation:
+            attacks.append(ingredients_attack(train, holdout, simulation, study, queries, stream(seed, "ingredients")))
+        return attacks
 
     tables, measure, own = prepared(synthetic), Measurements(), Measurements()
     truth_file = measure("truth_file", truth_attacks)
@@ -100,7 +106,7 @@ def run_audit(
 
     def judged(pool: pd.DataFrame) -> _Judgement:
         aligned, attacks = tables if pool is synthetic else prepared(pool), Measurements()
-        privacy = _measure_gated(aligned, settings, seed, study.roles.outcome if study else None, attacks)
+        privacy = _measure_gated(aligned, settings, seed, study.roles.outcome_columns() if study else [], attacks)
         privacy.truth_file, privacy.overlap = truth_file, overlap
         privacy.uncovered = attacks("coverage", lambda: uncovered_columns(pool, aligned))
         failures = measure.failures | attacks.failures

@@ -17,7 +17,7 @@ from causal_phantom.core.study import arm_codes
 from causal_phantom.outcomes.scenario import Scenario, Suite
 from causal_phantom.outcomes.simulation import SimulatedData, Simulation
 from causal_phantom.release.manifest import FORMAT_VERSION, MANIFEST, Manifest, checksum
-from causal_phantom.release.process import PROCESS, read_process, read_simulation
+from causal_phantom.release.process import EARLIER_VERSION, PROCESS, read_process, read_simulation
 from causal_phantom.scoring.methods import compare_estimates, score_estimates
 from causal_phantom.scoring.scores import RELEASE, true_effects
 from causal_phantom.scoring.submissions import as_table
@@ -159,7 +159,7 @@ class Release(Replicate):
         if self._is_export:
             raise InputError("This folder holds only simulated replicates. Open the release that they came from.")
         if PROCESS not in self.manifest.checksums:
-            reason = self.manifest.no_simulation or f"an earlier version made it, without {PROCESS}"
+            reason = self.manifest.no_simulation or EARLIER_VERSION
             raise InputError(f"This release cannot simulate: {reason}. Its stored tables can still be scored.")
 
     def _table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.outcomes.simulation import Simulation
 
 PROCESS, INGREDIENTS = "process.json", "ingredients.parquet"
+EARLIER_VERSION = f"an earlier version made it, without {PROCESS}"
 
 logger = logging.getLogger(__name__)
 

@@ -13,6 +13,7 @@ from causal_phantom.generators.base import Guarantee
 from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.reports import audit_charts, truth_charts
 from causal_phantom.reports.judged_files import judged_files
+from causal_phantom.reports.outcome import Outcome
 from causal_phantom.reports.rendering import render
 from causal_phantom.reports.safe_harbor import Item, titles
 
@@ -67,7 +68,11 @@ class Evidence:
     """The number of replicates released of each."""
     generator: str
     guarantee: Guarantee | None
-    binary: bool
+    outcome: Outcome
+    suite: list[str]
+    """The scenarios that the release can simulate by name."""
+    no_simulation: str
+    """Why it cannot simulate, if it cannot."""
     rows: int
     attempts: int | None
     curves: Mapping[str, list[float]]
@@ -75,10 +80,17 @@ class Evidence:
 
     @cached_property
     def _charts(self) -> dict[str, str]:
-        roles = self.study.roles
-        label = f"Effect on {'the risk of ' * self.binary}{roles.outcome}, against {roles.treatment} = {roles.control}"
         planted = self.study.planted if self.scenario == Scenario() else {}
-        return _audit_charts(self.audit) | {"effects": truth_charts.effects(self.effects, planted, label)}
+        return _audit_charts(self.audit) | {
+            "effects": truth_charts.effects(self.effects, planted, self.outcome.effect_label),
+            "outcome": self._outcome_chart(),
+        }
+
+    def _outcome_chart(self) -> str:
+        outcome, roles = self.outcome, self.study.roles
+        if outcome.horizon:
+            return truth_charts.risk_curves(outcome.risk_curves(), outcome.horizon, roles.outcome, str(roles.event))
+        return (truth_charts.risks if outcome.is_risk else truth_charts.histograms)(outcome.by_arm, roles.outcome)
 
     def _render(self, template: str, **more: Any) -> str:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -1,5 +1,7 @@
 """Attacks that need values to match exactly: copies and singling out."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
@@ -28,9 +30,9 @@ def count_among(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
     return pd.Series(among).value_counts(sort=False).reindex(keys, fill_value=0).to_numpy()
 
 
-def exact_copies(tables: Tables, ignored: str | None) -> TrainVersusHoldout:
+def exact_copies(tables: Tables, ignored: Collection[str]) -> TrainVersusHoldout:
     """The share of people whose row is in the synthetic table. A fresh outcome (`ignored`) hides no copy."""
-    columns = [position for position, name in enumerate(tables.space.columns) if name != ignored]
+    columns = [position for position, name in enumerate(tables.space.columns) if name not in ignored]
     train, holdout, synthetic = (row_keys(matrix[:, columns]) for matrix in tables.mixed)
     return TrainVersusHoldout.of_shares(count_among(train, synthetic) > 0, count_among(holdout, synthetic) > 0)
 

@@ -12,8 +12,8 @@ from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.core.paths import FillFolder
 from causal_phantom.core.seeds import derive
 from causal_phantom.core.study import Study
-from causal_phantom.outcomes.potential_outcomes import SimulatedData
-from causal_phantom.release.candidate import read_candidate, write_candidate
+from causal_phantom.outcomes.simulation import SimulatedData
+from causal_phantom.release.candidate import read_candidate, simulation_in, write_candidate
 from causal_phantom.release.manifest import folder_checksums
 from causal_phantom.runtime.progress import working
 
@@ -30,7 +30,8 @@ def audit_release(
     logger.info("Attacking and measuring the synthetic data.")
     checksums = folder_checksums(candidate)
     with working("Auditing"):
-        audit = audit_candidate(train, holdout, read_candidate(candidate), settings, derive(seed, "audit"), study)
+        tables, simulation = read_candidate(candidate), simulation_in(candidate)
+        audit = audit_candidate(train, holdout, tables, settings, derive(seed, "audit"), study, simulation)
     unmet = ", ".join(check.name.lower() for check in audit.checks if check.verdict != "pass")
     logger.info("The gate's verdict: %s%s.", audit.verdict, f", on {unmet}" if unmet else "")
     return audit.model_copy(update={"checksums": checksums})

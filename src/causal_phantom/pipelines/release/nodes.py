@@ -12,12 +12,11 @@ from causal_phantom.audit.results import Audit
 from causal_phantom.core.errors import ReleaseBlockedError
 from causal_phantom.core.seeds import stream
 from causal_phantom.core.study import Study
-from causal_phantom.estimators.classical import crude
-from causal_phantom.estimators.problem import Problem
 from causal_phantom.generators.base import Generator
 from causal_phantom.outcomes.model import OutcomeModel
 from causal_phantom.release.candidate import effects_of, read_tables
 from causal_phantom.release.manifest import Manifest, describe_release, public_settings
+from causal_phantom.release.process import EARLIER_VERSION, PROCESS, read_process
 from causal_phantom.release.publishing import Publication, check_against_audit
 from causal_phantom.release.replicates import read_contents
 
@@ -47,24 +46,27 @@ def write_reports(
     generator: Generator[Any],
     model: OutcomeModel,
 ) -> dict[str, str]:
+    from causal_phantom.reports.outcome import Outcome
     from causal_phantom.reports.pages import Evidence
     from causal_phantom.reports.safe_harbor import checklist
 
-    patients, contents = read_tables(candidate).patients, read_contents(replicates)
-    problem = Problem(patients, study.roles, study.arms, plan=study.plan)
+    main, contents = read_tables(candidate), read_contents(replicates)
+    outcome, can_simulate = Outcome(main, study, model, contents.main), (candidate / PROCESS).exists()
     evidence = Evidence(
         audit=audit,
         study=study,
-        effects=effects.assign(crude=[crude(problem, code).estimate for code in range(1, len(study.arms))]),
+        effects=effects.assign(crude=outcome.crude_differences().reindex(study.arms[1:]).to_numpy()),
         scenario=contents.main,
         scenarios={name: entry.replicates for name, entry in contents.scenarios.items()},
         generator=generator.name,
         guarantee=generator.state.guarantee,
-        binary="risk_ratio" in effects,
-        rows=len(patients),
+        outcome=outcome,
+        suite=list(read_process(candidate).suite) if can_simulate else [],
+        no_simulation="" if can_simulate else contents.no_simulation or EARLIER_VERSION,
+        rows=len(main.patients),
         attempts=attempt,
         curves=generator.losses | {"outcome network": model.curve},
-        safe_harbor=checklist(study, patients),
+        safe_harbor=checklist(study, main.patients),
     )
     return {
         "private": evidence.private_report(influence),
