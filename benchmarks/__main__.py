@@ -10,6 +10,7 @@ NAMES = [
     "columns",
     "effects",
     "outcomes",
+    "hardness",
     "gate",
     "audit_speed",
     "estimator_speed",

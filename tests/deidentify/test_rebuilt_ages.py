@@ -65,3 +65,10 @@ def test_functions_of_age_are_pooled_with_it_and_nothing_else_is():
     assert cleaned["bend"].tolist() == ((pooled - 70.5) ** 2).tolist()
     assert cleaned["age_x_flag"].tolist() == (pooled * flag).tolist()
     assert (cleaned["related"].tolist(), cleaned["sick_days"].tolist()) == (related.tolist(), SPAN.tolist())
+
+
+def test_a_time_to_an_event_does_not_make_survivors_older():
+    table = toy_patients(N).drop(columns="after").assign(age=AGE, follow_up_years=SPAN + 1, died=np.arange(N) % 2)
+    cleaned, _ = deidentified(table, toy_study(table, id="person", outcome="follow_up_years", event="died"))
+    assert cleaned["age"].tolist() == np.minimum(AGE, 90).tolist()
+    assert cleaned["follow_up_years"].equals(table["follow_up_years"])

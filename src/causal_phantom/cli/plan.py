@@ -16,7 +16,7 @@ from causal_phantom.core.trees import Tree
 from causal_phantom.deidentify.doubts import plan_with_doubts
 from causal_phantom.deidentify.opt_out import find_opt_outs
 from causal_phantom.deidentify.settings import DeidentifySettings
-from causal_phantom.outcomes.families.choice import choose_family
+from causal_phantom.outcomes.families.choice import settle_family
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.outcomes.scale import OutcomeScale
 from causal_phantom.reports.plan_text import as_options, doubts_text, plan_text
@@ -30,15 +30,15 @@ def show_plan(settings: Tree, out: Path | None) -> None:
     table = TableSettings.parse(settings["table"], "table")
     columns = ColumnSettings.parse(settings.get("columns") or {}, "columns")
     privacy = DeidentifySettings.parse(settings.get("deidentify") or {}, "deidentify")
-    family = NetworkSettings.parse(settings.get("outcome") or {}, "outcome").family
+    outcome = NetworkSettings.parse(settings.get("outcome") or {}, "outcome")
     people = user_table(table)[PATIENT_TABLE]
     opted_out, _ = find_opt_outs(privacy.opt_out, lambda: people, table.roles.id if table.roles else None)
     cohort, study = cohort_from_table(people, table, opted_out, columns.missing)
-    plan = plan_with_doubts(cohort, study, columns, privacy, table.text_columns, family)
+    plan = plan_with_doubts(cohort, study, columns, privacy, table.text_columns, outcome.family)
 
     click.echo(f"People, before de-identification:\n{study.attrition_text()}\n\n{plan_text(plan, study.roles)}\n")
     if not plan.doubts:  # until then, the outcome may not be what it seems
-        click.echo(f"{_outcome_text(cohort, study, family)}\n")
+        click.echo(f"{_outcome_text(cohort, study, outcome)}\n")
     click.echo(f"Doubts, which would stop a run:\n{doubts_text(plan.doubts)}" if plan.doubts else "No doubts.")
     if out:
         _write_settings(settings, plan.doubts, out)
@@ -46,12 +46,11 @@ def show_plan(settings: Tree, out: Path | None) -> None:
         click.echo(f"\nWrote {out}, for phantom synthesize --config.{answers}")
 
 
-def _outcome_text(cohort: pd.DataFrame, study: Study, family: str) -> str:
+def _outcome_text(cohort: pd.DataFrame, study: Study, settings: NetworkSettings) -> str:
     """A run decides on its training rows alone, and can differ in a close case."""
     roles = study.roles
     values = OutcomeScale.fit(cohort[roles.outcome]).numbers(cohort[roles.outcome])
-    if family == "auto":
-        family = "survival" if roles.event else choose_family(values)
+    family = settle_family(values, roles, settings.family)
     if not roles.event:
         return f"Outcome family: {family}. To choose another, set outcome.family."
     horizon = arm_label(roles.horizon) if roles.horizon else "a round time, chosen on the training rows"

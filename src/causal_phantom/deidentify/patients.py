@@ -40,7 +40,10 @@ def deidentify_patients(
     unpooled, table = table, decide(*ages.limit_old_ages(table, plan, settings))
     anchor = None if settings.times == "remove" else _anchor(plan)
     spared, later = [roles.treatment, *roles.outcome_columns()], [*roles.outcome_columns(), *roles.post_treatment]
-    table = decide(*limit_rebuilt_ages(table, unpooled, plan, anchor, spared, later))
+    # Released follow-up is drawn afresh, so it dates nobody. Pooling by it would turn survivors into the oldest.
+    follow_up = table[roles.outcome_columns() if roles.event else []]
+    limited, change = limit_rebuilt_ages(table.drop(columns=follow_up.columns), unpooled, plan, anchor, spared, later)
+    table = decide(limited.join(follow_up)[table.columns], change)
     table = decide(*coarsen_geography(table, table.index.to_series(), plan, settings))
     table = decide(*drop_identifiers(table, _to_drop(plan, roles)))
     table, change, became = _hide_times(table, plan, settings, secret)

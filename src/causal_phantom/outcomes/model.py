@@ -10,11 +10,10 @@ import pandas as pd
 from pydantic import BaseModel, model_validator
 from scipy.special import softmax
 
-from causal_phantom.core.errors import InputError
 from causal_phantom.core.study import Study
 from causal_phantom.outcomes.debiasing import debias
 from causal_phantom.outcomes.families.base import Likelihood, Observed
-from causal_phantom.outcomes.families.choice import FamilyName, choose_family
+from causal_phantom.outcomes.families.choice import settle_family
 from causal_phantom.outcomes.families.continuous import Continuous
 from causal_phantom.outcomes.families.positive import Positive
 from causal_phantom.outcomes.families.registry import FAMILIES, AnyFamily
@@ -108,7 +107,7 @@ def fit_outcome_model(
     roles, arms = study.roles, study.arm_codes(train)
     scale = OutcomeScale.fit(train[roles.outcome])
     outcome = scale.numbers(train[roles.outcome])
-    name = _family_name(outcome, study, settings)
+    name = settle_family(outcome, roles, settings.family)
     linear = name == "continuous"
     baseline = roles.baseline if linear else None
     if baseline:
@@ -158,15 +157,6 @@ def fit_outcome_model(
         typical=_typical(outcome, scale),
         curve=phi.curve,
     )
-
-
-def _family_name(outcome: np.ndarray, study: Study, settings: NetworkSettings) -> FamilyName:
-    found = "survival" if study.roles.event else choose_family(outcome)
-    if settings.family == "auto":
-        return found
-    if settings.family != found and (found in ("binary", "survival") or settings.family == "binary"):
-        raise InputError(f"outcome.family is '{settings.family}', but the outcome '{study.roles.outcome}' is {found}.")
-    return settings.family
 
 
 def _standardised(target: np.ndarray) -> tuple[np.ndarray, float]:

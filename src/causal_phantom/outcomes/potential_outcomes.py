@@ -13,8 +13,6 @@ from causal_phantom.outcomes.recipe import Recipe
 from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.outcomes.simulation import SimulatedData, Simulation
 
-__all__ = ["DataGeneratingProcess", "SimulatedData"]
-
 _LISTED_ROLES = ("post_treatment", "carried")
 
 

@@ -7,8 +7,9 @@ import pandas as pd
 
 from causal_phantom.core.seeds import derive, some_rows, stream
 from causal_phantom.generators.base import Generator
-from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess, SimulatedData
+from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
 from causal_phantom.outcomes.scenario import Scenario
+from causal_phantom.outcomes.simulation import SimulatedData
 
 
 @dataclass(frozen=True)

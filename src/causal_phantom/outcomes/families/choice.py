@@ -4,6 +4,8 @@ from typing import Literal
 
 import numpy as np
 
+from causal_phantom.core.errors import InputError
+from causal_phantom.core.roles import Roles
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.stats.features import shared_range
 
@@ -14,6 +16,16 @@ _HEAP_SHARE = 0.02
 _LARGEST_COUNT = 200
 # Noise of a few standard deviations must not cross zero. Blood pressure lies seven above it, and a stay about one.
 _CLEAR_OF_ZERO = 3.0
+
+
+def settle_family(values: np.ndarray, roles: Roles, asked: FamilyName | Literal["auto"]) -> FamilyName:
+    """The user's choice, unless the outcome contradicts it."""
+    found = "survival" if roles.event else choose_family(values)
+    if asked == "auto":
+        return found
+    if asked != found and (found in ("binary", "survival") or asked == "binary"):
+        raise InputError(f"outcome.family is '{asked}', but the outcome '{roles.outcome}' is {found}.")
+    return asked
 
 
 def choose_family(values: np.ndarray) -> FamilyName:

@@ -14,9 +14,10 @@ from causal_phantom.estimators.trials import Source, plan_trials, redraw
 from causal_phantom.generators.base import Generator
 from causal_phantom.outcomes.folds import Network
 from causal_phantom.outcomes.model import OutcomeModel
-from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess, SimulatedData
+from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
 from causal_phantom.outcomes.replicates import Replicator
 from causal_phantom.outcomes.scenario import Scenario, Suite
+from causal_phantom.outcomes.simulation import SimulatedData
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,6 @@ from causal_phantom.core.paths import FillFolder
 from causal_phantom.core.seeds import derive, stream
 from causal_phantom.core.study import Study
 from causal_phantom.generators.base import Generator
-from causal_phantom.outcomes.families.survival import Survival
 from causal_phantom.outcomes.folds import Network, NetworkSettings
 from causal_phantom.outcomes.model import OutcomeModel, fit_outcome_model, fit_propensity
 from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
@@ -27,16 +26,8 @@ logger = logging.getLogger(__name__)
 def fit_outcomes(train: pd.DataFrame, study: Study, settings: NetworkSettings, seed: int) -> OutcomeModel:
     logger.info("Fitting the outcome network.")
     model = fit_outcome_model(train, study, settings, stream(seed, "outcomes"))
-    family = model.family
-    if isinstance(family, Survival):
-        logger.info(
-            "  Outcome family: survival. Risks are compared at %s = %g (--horizon).",
-            study.roles.outcome,
-            family.horizon,
-        )
-    else:
-        why = "chosen from its values; outcome.family overrules it" if settings.family == "auto" else "as set"
-        logger.info("  Outcome family of %s: %s (%s).", study.roles.outcome, family.name, why)
+    why = "chosen from its values; outcome.family overrules it" if settings.family == "auto" else "as set"
+    logger.info("  Outcome family of %s: %s (%s).", study.roles.outcome, model.family.name, why)
     return model
 
 
