@@ -93,8 +93,15 @@ class Outcome:
         if self.horizon:
             means = self._risks(np.array([self.horizon])).iloc[0]
         else:
-            means = pd.Series({arm: values.mean() for arm, values in self.by_arm.items()})
+            means = pd.Series({arm: values.mean() for arm, values in self.by_arm.items()}) - self._baseline_means()
         return means - means.get(self.study.arms[0], np.nan)
+
+    def _baseline_means(self) -> pd.Series | float:
+        """Where the outcome has a baseline, the crude difference is in the change from it."""
+        baseline, patients = self.study.roles.baseline, self.data.patients
+        if self.is_risk or baseline not in patients:
+            return 0.0
+        return pd.Series({arm: patients[baseline].to_numpy(float)[rows].mean() for arm, rows in self._rows.items()})
 
     def _risks(self, at: np.ndarray) -> pd.DataFrame:
         times, events = self.data.patients[self.study.roles.outcome_columns()].to_numpy(float).T

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -32,6 +33,7 @@ def effects(table: pd.DataFrame, planted: Mapping[str, float], label: str) -> Fi
 def risk_curves(curves: pd.DataFrame, horizon: float, time: str, event: str) -> Figure:
     canvas = figure(3)
     axes = canvas.subplots()
+    axes.set_prop_cycle(color=colormaps["Dark2"](range(8)))  # elsewhere, blue is real and orange is synthetic
     lines = [axes.step(curves.index, curves[arm], where="post")[0] for arm in curves]
     lines.append(axes.axvline(horizon, color=NEUTRAL, linestyle="--"))
     axes.set(xlabel=short(time, 60), ylabel=f"Risk of {short(event)}", xlim=0, ylim=0)
