@@ -10,7 +10,9 @@ import pandas as pd
 
 from causal_phantom import make_generator
 from causal_phantom.estimators.benchmark import EvaluationSettings, Trial, run_trials
+from causal_phantom.estimators.effort import chosen_estimators
 from causal_phantom.estimators.transfer import transfer
+from causal_phantom.estimators.trials import redraw
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.outcomes.model import fit_outcome_model
 from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
@@ -28,13 +30,14 @@ def run() -> pd.DataFrame:
     for name in os.environ.get("DATA", ",".join(cohorts)).split(","):
         train, _, study = data.split(*cohorts[name](), 0)
         model = fit_outcome_model(train, study, NetworkSettings(), np.random.default_rng(0))
-        hybrid = None
+        hybrid, names = None, chosen_estimators(settings, study.roles)
         for kind in ("adsgan", "autoregressive"):
             generator = make_generator(kind, 0).fit(train.drop(columns=study.roles.outcome), study.roles)
             replicator = Replicator(generator, DataGeneratingProcess(study, model, model.propensity, train), 0)
-            draws = {"synthetic": replicator.synthetic, "hybrid": partial(replicator.hybrid, train)}
+            real = partial(redraw, replicator.process.simulation(train), 0)
+            draws = {"synthetic": replicator.synthetic, "hybrid": real}
             trials = [
-                Trial(side, "paper", number, 1.0, settings.estimators, partial(draw, "paper", Scenario(), number, ROWS))
+                Trial(side, "paper", number, 1.0, names, partial(draw, "paper", Scenario(), number, ROWS))
                 for side, draw in draws.items()
                 for number in range(1, REPLICATES + 1)
                 if side == "synthetic" or hybrid is None  # the hybrid side does not depend on the generator

@@ -1,11 +1,11 @@
 """Further data sets from the fitted models, each with a seed of its own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from causal_phantom.core.seeds import derive, some_rows, stream
+from causal_phantom.core.seeds import derive, stream
 from causal_phantom.generators.base import Generator
 from causal_phantom.outcomes.potential_outcomes import DataGeneratingProcess
 from causal_phantom.outcomes.scenario import Scenario
@@ -27,14 +27,3 @@ class Replicator:
     ) -> SimulatedData:
         patients = self.patients(name, number, rows) if patients is None else patients
         return self.process.draw(patients, scenario, stream(self.seed, "synthetic", name, number))
-
-    def hybrid(self, real: pd.DataFrame, name: str, scenario: Scenario, number: int, rows: int) -> SimulatedData:
-        """Real covariates, with the treatment always drawn afresh: keeping the observed one in every
-        replicate would repeat its chance imbalances, which makes sound estimators look biased."""
-        rng = stream(self.seed, "hybrid", name, number)
-        redrawn = scenario.model_copy(update={"assignment": "model"})
-        return self.real_process.draw(real.iloc[some_rows(len(real), rows, rng)], redrawn, rng)
-
-    @property
-    def real_process(self) -> DataGeneratingProcess:
-        return replace(self.process, propensity=self.process.model.propensity)

@@ -41,7 +41,8 @@ def estimate_effects(
     seed = derive(seed, "evaluation")
     replicator = Replicator(generator, DataGeneratingProcess(study, model, assignment, generated_patients), seed)
     # The networks see each patient once, not once for each replicate.
-    generated, real = replicator.process.simulation(generated_patients), replicator.real_process.simulation(train)
+    generated = replicator.process.simulation(generated_patients)
+    real = DataGeneratingProcess(study, model, model.propensity, generated_patients).simulation(train)
 
     def synthetic(name: str, scenario: Scenario, number: int, rows: int) -> SimulatedData:
         """Only new patients give a replicate of the generator's own treatments."""
