@@ -54,7 +54,7 @@ def test_the_audit_names_exactly_the_data_files_that_left(project):
     published = dict(load_release(folder).manifest.checksums)
     del published["report.html"], published["DATASHEET.md"]
     assert json.loads((folder / "private/audit.json").read_text())["checksums"] == published
-    assert len(published) == 4
+    assert len(published) == 7
 
 
 def test_a_candidate_changed_after_its_audit_is_not_published(project):

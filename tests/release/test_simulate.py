@@ -14,7 +14,7 @@ from support.outcomes import made_up
 from causal_phantom import InputError, load_release
 from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.release.export import write_simulated
-from causal_phantom.release.process import write_process
+from causal_phantom.release.process import copy_process, write_process
 from causal_phantom.release.stata import write_stata
 
 SURVIVAL = ["--treatment", "drug", "--control", "none", "--outcome", "y", "--event", "event", "--horizon", "365"]
@@ -92,6 +92,14 @@ def test_the_process_names_no_column_that_is_not_released(release, tmp_path):
     }
     write_process(release.simulation, Scenario(), suite, tmp_path)
     assert list(json.loads((tmp_path / "process.json").read_text())["suite"]) == ["fine"]
+
+
+def test_the_process_goes_only_with_the_patients_that_it_was_computed_for(release, tmp_path):
+    write_process(release.simulation, Scenario(), {}, tmp_path)
+    (folder := tmp_path / "candidate").mkdir()
+    for patients, copied in ((release.patients[::-1], 0), (release.patients[:-1], 0), (release.patients, 2)):
+        copy_process(tmp_path, patients, folder)
+        assert len(list(folder.iterdir())) == copied
 
 
 def test_an_earlier_release_says_why_it_cannot_simulate():

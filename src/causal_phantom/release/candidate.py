@@ -12,7 +12,7 @@ from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.core.spreadsheets import write_csv
 from causal_phantom.core.study import Study
 from causal_phantom.outcomes.simulation import SimulatedData, Simulation
-from causal_phantom.release.process import INGREDIENTS, PROCESS, read_simulation
+from causal_phantom.release.process import INGREDIENTS, PROCESS, copy_process, read_simulation
 from causal_phantom.scoring.scores import RELEASE, true_effects
 
 SCENARIOS = "scenarios"
@@ -27,9 +27,7 @@ def write_candidate(main: SimulatedData, replicates: Path, study: Study, folder:
     write_tables(main, study, folder)
     if (replicates / SCENARIOS).exists():
         shutil.copytree(replicates / SCENARIOS, folder / SCENARIOS)
-    if (replicates / PROCESS).exists():
-        for name in (PROCESS, INGREDIENTS):
-            shutil.copyfile(replicates / name, folder / name)
+    copy_process(replicates, main.patients, folder)
 
 
 def write_tables(data: SimulatedData, study: Study, folder: Path) -> None:

@@ -1,6 +1,8 @@
 """The two files from which a release redraws treatment and outcomes. They hold no weights and no real residuals."""
 
+import hashlib
 import logging
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,6 +18,8 @@ from causal_phantom.outcomes.simulation import Simulation
 
 PROCESS, INGREDIENTS = "process.json", "ingredients.parquet"
 EARLIER_VERSION = f"an earlier version made it, without {PROCESS}"
+_OTHER_PATIENTS = "its patients are not the ones that the generator made"
+_FINGERPRINT = "covariates.sha256"
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +50,7 @@ def write_process(simulation: Simulation, main: Scenario, suite: Mapping[str, Sc
     ingredients = simulation.ingredients.copy()
     ingredients.insert(0, PATIENT_ID, range(1, len(ingredients) + 1))
     ingredients.to_parquet(folder / INGREDIENTS, index=False)
+    (folder / _FINGERPRINT).write_text(_fingerprint(simulation.patients, recipe))
 
 
 def _has_its_covariates(scenario: Scenario, recipe: Recipe) -> bool:
@@ -66,11 +71,28 @@ def read_process(folder: Path) -> Process:
 
 
 def read_simulation(folder: Path) -> Simulation:
-    patients, ingredients = pd.read_parquet(folder / "patients.parquet"), pd.read_parquet(folder / INGREDIENTS)
-    recipe = read_process(folder).recipe
-    if patients[PATIENT_ID].tolist() != ingredients[PATIENT_ID].tolist() or set(recipe.confounders) - set(patients):
-        raise InputError(
-            "The synthetic patients lost rows or covariates after their outcomes were drawn, so they cannot be "
-            "simulated again. Set release.simulation to false."
-        )
-    return Simulation(recipe, patients, ingredients.drop(columns=PATIENT_ID))
+    ingredients = pd.read_parquet(folder / INGREDIENTS).drop(columns=PATIENT_ID)
+    return Simulation(read_process(folder).recipe, pd.read_parquet(folder / "patients.parquet"), ingredients)
+
+
+def copy_process(source: Path, patients: pd.DataFrame, folder: Path) -> None:
+    """Only beside the patients whom it was computed for. A user's own node may have put others in their place."""
+    if not (source / PROCESS).exists():
+        return
+    if _fingerprint(patients, read_process(source).recipe) != (source / _FINGERPRINT).read_text():
+        logger.warning("The release cannot simulate: %s.", _OTHER_PATIENTS)
+        return
+    for name in (PROCESS, INGREDIENTS):
+        shutil.copyfile(source / name, folder / name)
+
+
+def why_absent(candidate: Path, source: Path, recorded: str) -> str:
+    """Why a candidate lacks the two files, or nothing if it has them."""
+    if (candidate / PROCESS).exists():
+        return ""
+    return _OTHER_PATIENTS if (source / PROCESS).exists() else recorded or EARLIER_VERSION
+
+
+def _fingerprint(patients: pd.DataFrame, recipe: Recipe) -> str:
+    rows = pd.util.hash_pandas_object(patients.reindex(columns=recipe.confounders), index=False)
+    return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()

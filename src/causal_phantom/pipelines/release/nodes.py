@@ -16,7 +16,7 @@ from causal_phantom.generators.base import Generator
 from causal_phantom.outcomes.model import OutcomeModel
 from causal_phantom.release.candidate import effects_of, read_tables
 from causal_phantom.release.manifest import Manifest, describe_release, public_settings
-from causal_phantom.release.process import EARLIER_VERSION, PROCESS, read_process
+from causal_phantom.release.process import read_process, why_absent
 from causal_phantom.release.publishing import Publication, check_against_audit
 from causal_phantom.release.replicates import read_contents
 
@@ -51,7 +51,8 @@ def write_reports(
     from causal_phantom.reports.safe_harbor import checklist
 
     main, contents = read_tables(candidate), read_contents(replicates)
-    outcome, can_simulate = Outcome(main, study, model, contents.main), (candidate / PROCESS).exists()
+    outcome = Outcome(main, study, model, contents.main)
+    no_simulation = why_absent(candidate, replicates, contents.no_simulation)
     evidence = Evidence(
         audit=audit,
         study=study,
@@ -61,8 +62,8 @@ def write_reports(
         generator=generator.name,
         guarantee=generator.state.guarantee,
         outcome=outcome,
-        suite=list(read_process(candidate).suite) if can_simulate else [],
-        no_simulation="" if can_simulate else contents.no_simulation or EARLIER_VERSION,
+        suite=[] if no_simulation else list(read_process(candidate).suite),
+        no_simulation=no_simulation,
         rows=len(main.patients),
         attempts=attempt,
         curves=generator.losses | {"outcome network": model.curve},
@@ -94,7 +95,7 @@ def release(
         study,
         contents.family,
         contents.scenarios,
-        contents.no_simulation,
+        why_absent(candidate, replicates, contents.no_simulation),
         public_settings(parameters),
         audit.checksums,
         documents,
