@@ -8,7 +8,7 @@ from causal_phantom.audit.candidate import audit_candidate
 from causal_phantom.audit.privacy.residual import residual_attack
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.core.errors import ReleaseBlockedError
-from causal_phantom.outcomes.potential_outcomes import SimulatedData
+from causal_phantom.outcomes.simulation import SimulatedData
 from causal_phantom.release.candidate import read_candidate, write_tables
 
 TRAIN, HOLDOUT, FRESH, MORE = (toy_patients(1500, seed).drop(columns="person") for seed in range(4))

@@ -9,7 +9,7 @@ from support.gate import altered, run_gate, with_near_copies
 from causal_phantom import make_generator
 from causal_phantom.audit import run
 from causal_phantom.audit.settings import AuditSettings
-from causal_phantom.outcomes.potential_outcomes import SimulatedData
+from causal_phantom.outcomes.simulation import SimulatedData
 
 TRAIN, HOLDOUT, FRESH = (toy_patients(1500, seed).drop(columns="person") for seed in range(3))
 

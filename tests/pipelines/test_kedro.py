@@ -92,7 +92,8 @@ def test_a_downstream_pipeline_builds_on_one_run_and_never_mixes(project):
     truths = []
     for base in (first, second):
         project.kedro("run", "--pipeline=evaluate", "--params", f"run.base={base['id']}")
-        truths.append(pd.read_csv(Path(project.runs[-1]["folder"], "private/estimates.csv"))["truth"])
+        estimates = pd.read_csv(Path(project.runs[-1]["folder"], "private/estimates.csv"))
+        truths.append(estimates["truth"][estimates["scenario"] == "release"])  # the suite sets its own effects
     assert truths[1].tolist() == pytest.approx((3 * truths[0]).tolist())
     assert Path(first["folder"], "private/leaderboard.csv").exists()
 
