@@ -7,7 +7,7 @@ from scipy.special import expit
 from causal_phantom.core.seeds import draw_levels
 
 RACES = ["white", "black", "asian", "other"]
-_ZIP_PREFIXES = 20  # a regional insurer
+_ZIP_PREFIXES = 60
 _ZIPS_PER_PREFIX = 6
 
 # ICD-10-CM code, log-odds at age 55, and their rise with each decade of age and each SD of frailty.
