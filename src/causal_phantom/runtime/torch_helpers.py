@@ -17,9 +17,10 @@ _WARM_UP_STEPS = 20
 
 
 def choose_device(name: Device) -> torch.device:
+    """`auto` picks only a path that has been run, and no generator has been run on CUDA."""
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError("The setting device=cuda needs a CUDA device, and torch finds none.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if name == "cuda" else "cpu")
 
 
 @contextmanager
