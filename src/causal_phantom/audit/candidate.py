@@ -8,6 +8,7 @@ from causal_phantom.audit.results import Audit
 from causal_phantom.audit.run import run_audit
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.core.study import Study
+from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.outcomes.simulation import SimulatedData, Simulation
 from causal_phantom.scoring.scores import RELEASE
 
@@ -20,12 +21,15 @@ def audit_candidate(
     seed: int,
     study: Study,
     simulation: Simulation | None = None,
+    scenario: Scenario | None = None,
 ) -> Audit:
     """Privacy is judged on every scenario's tables, and fidelity on the main ones."""
     tables = {name: _comparable(data.patients, train, study.roles.outcome) for name, data in scenarios.items()}
     truths = {"truth file" if name == RELEASE else f"truth file of {name}": data for name, data in scenarios.items()}
     pools = _pools(list(tables.values())) if len(tables) > 1 else []
-    audit = run_audit(train, holdout, tables[RELEASE], settings, seed, study, truths, pools, simulation)
+    audit = run_audit(
+        train, holdout, tables[RELEASE], settings, seed, study, truths, pools, simulation, scenario=scenario
+    )
     audit.rows["synthetic"] = sum(len(table) for table in tables.values())
     return audit
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from causal_phantom.audit.fidelity.assignment import Assignment
 from causal_phantom.audit.fidelity.resemblance import Gap
 from causal_phantom.audit.fidelity.shapes import Correlations, Violin
+from causal_phantom.audit.fidelity.usefulness import Usefulness
 from causal_phantom.audit.privacy.disclosure import Disclosure
 from causal_phantom.audit.privacy.identifiability import Identifiability
 from causal_phantom.audit.privacy.linkage.some_columns import CopiedColumns
@@ -73,6 +74,8 @@ class Audit(BaseModel):
     failures: dict[str, str]
     privacy: Privacy
     fidelity: Fidelity
+    usefulness: Usefulness | None = None
+    """It has no part in `verdict`. Older audits have none."""
     own_metrics: dict[str, float | str] = {}
     """Those of audit.metrics: a value, or why there is none."""
     checksums: dict[str, str] = {}
@@ -89,6 +92,8 @@ class Audit(BaseModel):
             lines.append(f"Not compared, since only one table has them: {', '.join(self.not_compared)}.")
         if auc := self.fidelity.detection_auc:
             lines.append(f"Fidelity: a classifier tells synthetic from real rows with an AUC of {auc.value:.3f}.")
+        if self.usefulness:
+            lines.append(self.usefulness.as_text())
         lines += [f"{name}: {value}" for name, value in self.own_metrics.items()]
         return "\n".join([*lines, f"Verdict: {self.verdict}"])
 

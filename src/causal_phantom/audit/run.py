@@ -10,6 +10,7 @@ import pandas as pd
 from causal_phantom.audit.coverage import uncovered_columns
 from causal_phantom.audit.fidelity import resemblance, shapes
 from causal_phantom.audit.fidelity.assignment import assignment
+from causal_phantom.audit.fidelity.usefulness import usefulness
 from causal_phantom.audit.gate import decide
 from causal_phantom.audit.measuring import Measurements, load_metrics
 from causal_phantom.audit.privacy import disclosure, identifiability, matches
@@ -26,6 +27,7 @@ from causal_phantom.columns.planning import plan_or_describe
 from causal_phantom.core.roles import PATIENT_ID, find_column
 from causal_phantom.core.seeds import stream
 from causal_phantom.core.study import Study
+from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.outcomes.simulation import SimulatedData, Simulation
 from causal_phantom.sources.files import read_table
 
@@ -77,6 +79,7 @@ def run_audit(
     truths: Mapping[str, SimulatedData] | None = None,
     pools: Sequence[pd.DataFrame] = (),
     simulation: Simulation | None = None,
+    scenario: Scenario | None = None,
 ) -> Audit:
     """`truths` are tables with their truth, by the name of the attack on each; they and `simulation` need `study`.
 
@@ -129,6 +132,7 @@ def run_audit(
         violins=measure("violins", lambda: shapes.violins(tables)),
         assignment=measure("assignment", lambda: assignment(tables, study)) if study else None,
     )
+    useful = measure("usefulness", lambda: usefulness(tables, study, scenario))
     compared = {name.strip().casefold() for name in tables.space.columns} | {PATIENT_ID}
     return Audit(
         verdict=verdict,
@@ -141,5 +145,6 @@ def run_audit(
         failures=failures | measure.failures,
         privacy=privacy,
         fidelity=fidelity,
+        usefulness=useful,
         own_metrics=own.of(load_metrics(settings.metrics), tables) | own.failures,
     )

@@ -22,6 +22,7 @@ def create_pipeline() -> Pipeline:
             audit_release,
             inputs={
                 "candidate": "candidate_release",
+                "replicates": "replicates",
                 "train": "train",
                 "holdout": "holdout",
                 "study": "study",

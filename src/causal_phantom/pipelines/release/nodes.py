@@ -101,4 +101,6 @@ def release(
         documents,
     )
     logger.info("%s", f"Verdict: pass. {study.source_note}".strip())
+    if audit.usefulness:
+        logger.info("%s", audit.usefulness.as_text())
     return Publication(candidate, documents, manifest), manifest
