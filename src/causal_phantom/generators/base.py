@@ -13,17 +13,23 @@ from safetensors.numpy import save
 from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.conditions import holds
 from causal_phantom.core.errors import InputError
+from causal_phantom.core.limits import MOST_OTHER_COLUMNS
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.seeds import secret_seed, stream
 from causal_phantom.core.settings import Settings
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.encoding.layout import Encoded
+from causal_phantom.generators.flags.columns import FLAG_COUNT, flags_apart, with_flags, without_flags
+from causal_phantom.generators.flags.fitting import fit_flags
+from causal_phantom.generators.flags.model import FlagModel
 from causal_phantom.generators.rule_inference import infer_rules
 from causal_phantom.generators.rules import InferredRules
+from causal_phantom.stats.flags import flag_matrix
 
 MODEL_FORMAT = 2
 _BATCH_ROWS = 8192
 _LEAST_ACCEPTED = 1e-3
+_FLAG_ARRAYS = "flag_model."
 
 
 class GeneratorSettings(Settings):
@@ -54,6 +60,8 @@ class FittedState(BaseModel):
     encoder: TableEncoder
     inferred: InferredRules
     treatment: str | None
+    flags: dict[str, str] = {}
+    """The dtype of each flag of a wide table. The flag model draws them, and the encoder knows only their number."""
     architecture: dict[str, Any] = {}
     """Whatever sets the shapes or the meaning of the arrays. `learn` records it, and `restore` builds from it."""
     losses: dict[str, list[float]] = {}
@@ -78,6 +86,8 @@ class Generator(ABC, Generic[S]):
     settings_model: type[S] = GeneratorSettings  # type: ignore[assignment]
     links_columns: ClassVar[bool] = True
     """If not, neither the encoding nor an inferred rule ties one column to another."""
+    uses_flag_model: ClassVar[bool] = False
+    """If so, the subclass never sees the flags of a wide table."""
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):  # a user's own is known by where it is
@@ -125,8 +135,9 @@ class Generator(ABC, Generic[S]):
         for rule in self.settings.rules:
             holds(frame.head(), rule, if_unknown=True)  # a misspelt rule should not wait for training
         treatment = roles.treatment if roles else None
-        linked = self.links_columns
-        if encoder is None or not linked:
+        linked, flags = self.links_columns, self._flags_apart(frame, treatment, encoder)
+        whole, frame = frame, without_flags(frame, flags)
+        if encoder is None or not linked or (FLAG_COUNT in encoder.types) != (FLAG_COUNT in frame):
             encoder = TableEncoder.fit(
                 frame, stream(self.seed, "encoder"), [treatment] if treatment else [], linked, plan
             )
@@ -135,14 +146,33 @@ class Generator(ABC, Generic[S]):
         self._state = FittedState(
             labels=labels, rows=len(frame), encoder=encoder, inferred=inferred, treatment=treatment
         )
+        self._state.flags = {name: str(whole[name].dtype) for name in flags}
         self._draws = 0
         try:
             if encoder.layout.sources:
                 self.learn(data, stream(self.seed, "learn"))
+            if flags:
+                held, rng = flag_matrix(whole, flags), stream(self.seed, "flags")
+                self._flag_model = fit_flags(held, data, encoder.layout, treatment, self._flag_sparsity(), rng)
         except BaseException:
             self._state = None  # half a model must not sample
             raise
         return self
+
+    def _flags_apart(self, frame: pd.DataFrame, treatment: str | None, encoder: TableEncoder | None) -> list[str]:
+        if not self.uses_flag_model:
+            if frame.shape[1] > MOST_OTHER_COLUMNS:
+                raise InputError(
+                    f"The table has {frame.shape[1]:,} columns, and the {self.name} generator takes at most "
+                    f"{MOST_OTHER_COLUMNS:,}. For thousands of flags, use autoregressive or adsgan."
+                )
+            return []
+        # An encoder that is given has settled which columns are flags.
+        return [name for name in frame if name not in encoder.types] if encoder else flags_apart(frame, treatment)
+
+    def _flag_sparsity(self) -> float | None:
+        """The flag model's dial: 1 or None by default, and higher to fit fewer numbers."""
+        return getattr(self.settings, "sparsity", None)
 
     def sample(self, count: int, *, where: str | None = None, seed: int | None = None) -> pd.DataFrame:
         """`count` rows that meet the SQL condition `where`. Without `seed`, each call gives new rows."""
@@ -171,6 +201,9 @@ class Generator(ABC, Generic[S]):
         data = self.draw(size, rng) if encoder.layout.sources else Encoded(nothing, nothing)
         columns = encoder.decode_plain(data)
         frame = encoder.restore(columns)
+        if self.state.flags:
+            held = self._flag_model.draw(data, np.nan_to_num(columns[FLAG_COUNT]), encoder.layout, rng)
+            frame = with_flags(frame, held, self.state.flags, [str(label) for label in self.state.labels])
         kept = self.state.inferred.kept(encoder, data, columns)
         for rule in self.settings.rules:
             kept &= holds(frame, rule, if_unknown=True)
@@ -182,6 +215,8 @@ class Generator(ABC, Generic[S]):
             format=MODEL_FORMAT, name=self.name, seed=self.seed, settings=self.settings.model_dump(), state=self.state
         )
         arrays = self.arrays() if self.state.encoder.layout.sources else {}
+        if self.state.flags:
+            arrays = arrays | {_FLAG_ARRAYS + key: array for key, array in self._flag_model._asdict().items()}
         contiguous = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
         Path(path).touch(mode=0o600)
         Path(path).chmod(0o600)  # it may have been there before
@@ -191,6 +226,9 @@ class Generator(ABC, Generic[S]):
     def from_saved(cls, header: SavedGenerator, arrays: dict[str, np.ndarray]) -> Self:
         generator = cls(header.seed, **header.settings)
         generator._state = header.state
+        if header.state.flags:
+            generator._flag_model = FlagModel(*(arrays[_FLAG_ARRAYS + key] for key in FlagModel._fields))
+            arrays = {key: array for key, array in arrays.items() if not key.startswith(_FLAG_ARRAYS)}
         if arrays:
             generator.restore(arrays)
         return generator

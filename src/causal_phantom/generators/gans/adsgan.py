@@ -72,6 +72,7 @@ class AdsGanArchitecture(BaseModel):
 class AdsGan(Generator[AdsGanSettings]):
     name = "adsgan"
     settings_model = AdsGanSettings
+    uses_flag_model = True
 
     def learn(self, data: Encoded, rng: np.random.Generator) -> None:
         state, layout = self.state, self.state.encoder.layout

@@ -34,6 +34,7 @@ class AutoregressiveArchitecture(BaseModel):
 class Autoregressive(Generator[AutoregressiveSettings]):
     name = "autoregressive"
     settings_model = AutoregressiveSettings
+    uses_flag_model = True
 
     def _schedule(self) -> Schedule:
         given = self.settings.model_dump(include=set(Schedule._fields), exclude_none=True)

@@ -1,0 +1,1 @@
+"""The many flags of a wide table, drawn after its other columns and given them."""
