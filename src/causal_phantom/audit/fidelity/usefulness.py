@@ -43,7 +43,10 @@ class Signal(BaseModel):
     def as_text(self) -> str:
         if self.on_purpose:
             return "set by the scenario"
-        return f"{max(self.kept.value, 0):.0%} kept" if self.kept else "none found to keep"
+        if self.kept is None:
+            return "none found to keep"
+        in_doubt = self.kept.value < _WEAKENED_BELOW and not self.is_below(_WEAKENED_BELOW)
+        return f"{max(0, self.kept.value):.0%} kept{', but the loss may be chance' if in_doubt else ''}"
 
 
 class Usefulness(BaseModel):
@@ -70,10 +73,11 @@ class Usefulness(BaseModel):
         if self.verdict == "useful":
             return ""
         limit = self.hollow_below if self.verdict == "hollow" else self.weakened_below
-        lost = " and ".join(f"the {name}" for name, signal in self.signals.items() if signal.is_below(limit))
+        *others, last = (f"the {name}" for name, signal in self.signals.items() if signal.is_below(limit))
+        lost = f"{', '.join(others)} and {last}" if others else last
         return (
             f"Under {limit:.0%} of {lost} survived, so a method that does well on these data may do worse on real "
-            "ones. To keep more, make them from more patients or fewer columns, with a generator that learns "
+            "ones.\nTo keep more, use more patients or fewer columns, and a generator that learns "
             "how columns are related."
         )
 
