@@ -30,7 +30,7 @@ class Relations(NamedTuple):
 
 
 def share_kept(
-    train: Relations, holdout: Relations, synthetic: Relations, counted: np.ndarray | bool = True
+    train: Relations, holdout: Relations, synthetic: Relations, *, counted: np.ndarray | bool = True
 ) -> Estimate | None:
     """The slope over the `counted` relations. None if the holdout does not confirm that there are any to keep."""
     confirmed, variance = holdout.weighted_sum(train.means() * counted)
