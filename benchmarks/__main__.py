@@ -16,6 +16,7 @@ NAMES = [
     "estimator_speed",
     "transfer",
     "scale",
+    "wide",
     "cohort_speed",
     "ranking",
     "interfaces",

@@ -83,7 +83,7 @@ def test_each_columns_role_and_type_are_shown(first):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda people: people[:5].join(pd.DataFrame(0, range(5), range(2000))), "2,009 columns; the limit is 2,000"),
+        (lambda people: people[:5].join(pd.DataFrame(2, range(5), range(2000))), "2,009 columns that are not flags"),
         (
             lambda people: people.assign(drug=[f"arm {n % 101 or ''}" for n in people.index]).replace("arm ", "none"),
             "101 arms; the limit is 100",

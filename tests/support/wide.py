@@ -10,16 +10,16 @@ CONFOUNDERS = [f"dx_{number:05}" for number in (0, 1, 2, 3, 5, 8, 13, 21, 34, 55
 """The flags that raise both the chance of the new drug and the outcome."""
 
 _CONDITIONS = 20
-_COMMONEST, _RAREST = 0.3, 0.0005
+_COMMONEST = 0.3
 
 
-def wide_patients(rows, flags, seed=0):
+def wide_patients(rows, flags, seed=0, rarest=0.0005):
     """Each flag belongs to one of twenty hidden conditions, and is eight times as common in people who have it."""
     rng = np.random.default_rng(seed)
     age = rng.normal(60, 12, rows).clip(20, 88).round().astype(int)
     frailty = 0.04 * (age - 60) + rng.normal(0, 0.6, rows)
     ill = rng.random((_CONDITIONS, rows)) < expit(frailty - 1.5)
-    shares = _COMMONEST * np.arange(1, flags + 1) ** (np.log(_RAREST / _COMMONEST) / np.log(flags))
+    shares = _COMMONEST * np.arange(1, flags + 1) ** (np.log(rarest / _COMMONEST) / np.log(flags))
     risks = (1 + 7 * ill) / (1 + 7 * ill).mean(axis=1, keepdims=True)
     held = np.empty((flags, rows), np.int8)
     for number, share in enumerate(shares):

@@ -10,6 +10,7 @@ from causal_phantom.core.seeds import some_rows
 from causal_phantom.core.study import Study
 from causal_phantom.outcomes.scale import OutcomeScale
 from causal_phantom.stats.features import FeatureSpace
+from causal_phantom.stats.flag_screen import with_few_flags
 from causal_phantom.stats.follow_up import logrank_scores
 
 MOST_ROWS = 20_000
@@ -32,9 +33,9 @@ class Move(NamedTuple):
 def covariate_influence(train: pd.DataFrame, study: Study, rng: np.random.Generator) -> pd.DataFrame:
     """The largest moves first, one for each covariate. Empty if a linear model leaves no noise to judge them by."""
     rows = some_rows(len(train), MOST_ROWS, rng)
-    covariates = train[study.roles.covariates(train.columns)].iloc[rows]
+    codes, outcome = study.arm_codes(train)[rows], _outcome(train, study)[rows]
+    covariates = with_few_flags(train.iloc[rows][study.roles.covariates(train.columns)], codes, outcome, study.plan)
     space = FeatureSpace.fit(covariates, study.plan)
-    codes = study.arm_codes(train)[rows]
     treated = np.unique(codes)[1:]  # a sample can miss a tiny arm
     design = np.hstack([codes[:, None] == treated, space.standard(covariates)], dtype=float)
     blocks = defaultdict(list)
@@ -42,7 +43,7 @@ def covariate_influence(train: pd.DataFrame, study: Study, rng: np.random.Genera
         blocks[name].append(position)
 
     arms = [study.arms[code] for code in treated]
-    moves = _moves(design, _outcome(train, study)[rows], arms, blocks) if 0 in codes and arms else []
+    moves = _moves(design, outcome, arms, blocks) if 0 in codes and arms else []
     moves.sort(key=lambda move: -move.standard_errors)
     return pd.DataFrame(moves[:MOST_LISTED], columns=list(Move._fields))
 

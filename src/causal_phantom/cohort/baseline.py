@@ -7,6 +7,7 @@ from causal_phantom.cohort.arms import arm_sizes
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.core.study import arm_labels
+from causal_phantom.stats.flags import flag_matrix, many_flags
 
 _MOST_LEVELS = 12
 COLUMNS = ["variable", "arm", "people", "is_share", "mean", "sd", "standardised_difference"]
@@ -20,7 +21,9 @@ def baseline_table(cohort: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     arms = arm_labels(cohort[roles.treatment])
     order = list(arm_sizes(arms, roles.control).index)
     groups, parts = pd.Categorical(arms, order), []
-    for name in roles.covariates(cohort.columns):
+    covariates = roles.covariates(cohort.columns)
+    flags = pd.Index(many_flags(cohort)).intersection(covariates, sort=False)
+    for name in pd.Index(covariates).difference(flags, sort=False):
         for label, values in _as_numbers(cohort[name]).items():
             part = values.groupby(groups, observed=False).agg(people="count", mean="mean", sd="std")
             is_share = bool(((values == 0) | (values == 1) | values.isna()).all())
@@ -28,8 +31,31 @@ def baseline_table(cohort: pd.DataFrame, roles: Roles) -> pd.DataFrame:
             spread = np.sqrt((variance + variance.iloc[0]) / 2)
             difference = (part["mean"] - part["mean"].iloc[0]) / spread.where(spread > 0)
             parts.append(part.assign(variable=label, arm=order, is_share=is_share, standardised_difference=difference))
+    if len(flags):
+        parts.append(_of_flags(cohort, list(flags), groups))
     table = pd.concat(parts, ignore_index=True)[COLUMNS] if parts else pd.DataFrame(columns=COLUMNS)
     return table.assign(standardised_difference=table["standardised_difference"].mask(table["arm"] == order[0]))
+
+
+def _of_flags(cohort: pd.DataFrame, names: list[str], groups: pd.Categorical) -> pd.DataFrame:
+    """The same figures for all flags of a wide table at once. They come last."""
+    flags = flag_matrix(cohort, names)
+    members = [groups.codes == code for code in range(len(groups.categories))]
+    people, holders = np.sum(members, 1), np.column_stack([rows.astype(float) @ flags for rows in members])
+    held = holders.any(1)
+    shares = holders[held] / people
+    variances = shares * (1 - shares)
+    spreads = np.sqrt((variances + variances[:, :1]) / 2)
+    figures = {
+        "people": np.broadcast_to(people, shares.shape),
+        "mean": shares,
+        "sd": np.sqrt(variances * people / np.where(people > 1, people - 1, np.nan)),
+        "standardised_difference": (shares - shares[:, :1]) / np.where(spreads > 0, spreads, np.nan),
+    }
+    rows = pd.MultiIndex.from_product([pd.Index(names)[held], groups.categories], names=["variable", "arm"])
+    return (
+        pd.DataFrame({name: cells.ravel() for name, cells in figures.items()}, rows).reset_index().assign(is_share=True)
+    )
 
 
 def _as_numbers(column: pd.Series) -> dict[str, pd.Series]:

@@ -51,7 +51,7 @@ def find_giveaways(sample: Sample, baseline: str | None) -> dict[str, str]:
 
 def _is_a_band(by_outcome: np.ndarray) -> bool:
     """Whether a covariate with few values, such as "died within 30 days", is itself made from the outcome."""
-    codes = np.nan_to_num(by_outcome, nan=np.inf)
+    codes = np.nan_to_num(by_outcome.astype(float), nan=np.inf)
     if np.mean(codes[1:] != codes[:-1]) > _CLASS_LEFT:
         return False
     counts = np.unique(codes, return_counts=True)[1]
@@ -69,15 +69,17 @@ def find_formula(covariates: dict[str, np.ndarray], outcome: np.ndarray) -> list
     if len(names) < 2 or len(outcome) < 10 * MIN_PEOPLE or len(np.unique(outcome)) <= 2:
         return []
     table = np.column_stack([outcome[:2000], *(covariates[name][:2000] for name in names)])
-    filled = np.nan_to_num(table - np.nanmean(table, 0))
-    gram, chosen = filled.T @ filled, list[int]()
-    least = 1e-9 * np.diag(gram)[1:] + 1e-12
+    filled = np.nan_to_num(table - np.nanmean(table, 0), copy=False)
+    squares, chosen = np.einsum("ij,ij->j", filled, filled), list[int]()
+    least, directions = 1e-9 * squares[1:] + 1e-12, np.zeros((len(table), 0))
     for _ in range(min(2 * _MOST_TERMS, len(names))):  # forward selection; an early choice may prove needless
-        best = 1 + int(np.argmax(gram[0, 1:] ** 2 / np.maximum(np.diag(gram)[1:], least)))
-        if gram[best, best] <= least[best - 1] or best in chosen:
+        products = _apart_from(filled[:, 0], directions) @ filled
+        best = 1 + int(np.argmax(products[1:] ** 2 / np.maximum(squares[1:], least)))
+        if squares[best] <= least[best - 1] or best in chosen:
             break
         chosen.append(best)
-        gram = gram - np.outer(gram[best], gram[best]) / gram[best, best]
+        directions = np.c_[directions, _apart_from(filled[:, best], directions) / squares[best] ** 0.5]
+        squares -= (directions[:, -1] @ filled) ** 2
     if not chosen or _linear_left(table, chosen) > _FORMULA_LEFT:
         return []
     for term in list(chosen):
@@ -85,6 +87,11 @@ def find_formula(covariates: dict[str, np.ndarray], outcome: np.ndarray) -> list
             chosen.remove(term)
     chosen.sort(key=lambda term: _linear_left(table, [term]))
     return [names[term - 1] for term in chosen] if len(chosen) <= _MOST_TERMS else []
+
+
+def _apart_from(values: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """What is left of `values` after a regression on orthonormal columns."""
+    return values - directions @ (values @ directions)
 
 
 def _linear_left(table: np.ndarray, terms: list[int]) -> float:

@@ -20,10 +20,12 @@ from causal_phantom.columns.traits import (
     tied_pairs,
 )
 from causal_phantom.core.column_plan import ColumnPlan
+from causal_phantom.stats.flags import many_flags
 
 _FEWEST_CLUSTERS = 20
 _SAMPLED_ROWS = 8000
 _RANDOM_KEYS = 150
+_MOST_FLAGS = 60
 _LONGEST_KEY = 12
 _MOST_EXAMINED = 12
 _STRANGERS_PER_ROW = (1, 0.05, 0.002)
@@ -50,7 +52,7 @@ def find_repeated_people(table: pd.DataFrame, plan: ColumnPlan) -> list[str]:
         return []
     rng = np.random.default_rng(0)  # the plan must not depend on the run's seed
     of_places = plan.meaning("area_statistic")
-    traits = [Trait.of(table[name], plan.columns[name].type == "category", rng) for name in table]
+    traits = [Trait.of(table[name], plan.columns[name].type == "category", rng) for name in _telling(table, plan)]
     traits = [trait for trait in traits if trait.unlike_chance and trait.name not in of_places]
     personal = _personal_trait(traits, plan)
 
@@ -67,6 +69,13 @@ def find_repeated_people(table: pd.DataFrame, plan: ColumnPlan) -> list[str]:
     # A key with a column that changes finds only some of the visits.
     best = min(found, key=lambda lasting: len(np.unique(joint_hashes(lasting, rows))), default=[])
     return [trait.name for trait in _fewest(best, rows)]
+
+
+def _telling(table: pd.DataFrame, plan: ColumnPlan) -> list[str]:
+    """Of a wide table's flags, only those that split people most evenly. Nearly all strangers agree in a rare one."""
+    flags = [name for name in many_flags(table) if plan.columns[name].meaning != "sex"]
+    rarer = set(sorted(flags, key=lambda name: abs(table[name].to_numpy().mean() - 0.5))[_MOST_FLAGS:])
+    return [name for name in table if name not in rarer]
 
 
 def _personal_trait(traits: list[Trait], plan: ColumnPlan) -> Trait | None:
@@ -91,7 +100,7 @@ def _suspects(traits: list[Trait], personal: Trait | None, rows: int, rng: np.ra
 def _keys(traits: list[Trait], rows: int, rng: np.random.Generator) -> Iterator[Key]:
     """Single columns, runs of neighbouring columns, since lasting traits tend to stand together, and random sets."""
     yield from ((trait,) for trait in traits if trait.tie_chance < 1 / _FEWEST_CLUSTERS)
-    orders = [traits[start:] for start in range(len(traits))]
+    orders = [traits[start : start + _LONGEST_KEY] for start in range(len(traits))]
     orders += [[traits[at] for at in rng.permutation(len(traits))[:_LONGEST_KEY]] for _ in range(_RANDOM_KEYS)]
     for order in orders:
         strangers = rows * np.cumprod([trait.tie_chance for trait in order[:_LONGEST_KEY]])

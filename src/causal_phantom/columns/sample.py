@@ -49,6 +49,8 @@ class Sample(NamedTuple):
 
 
 def _numbers(column: pd.Series, planned: PlannedColumn) -> np.ndarray:
+    if column.dtype in (np.int8, bool) and not planned.missing_codes:  # flags stay at one byte
+        return column.to_numpy(np.int8)
     if column.dtype.kind not in "iufb":
         censored = read_censored(column) if planned.type == "number" and column.dtype == "str" else None
         if censored is None:

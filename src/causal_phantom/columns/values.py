@@ -9,6 +9,7 @@ import pandas as pd
 
 from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.small_cells import MIN_PEOPLE
+from causal_phantom.stats.flags import is_flag
 
 _MOST_TEXTS = 2000
 
@@ -23,6 +24,10 @@ class Values:
 
     @classmethod
     def of(cls, column: pd.Series) -> Self:
+        if is_flag(column):  # a table can have thousands, and they need no sorting
+            ones = np.count_nonzero(column.to_numpy())
+            counts = np.array([len(column) - ones, ones])
+            return cls(str(column.name), "number", np.flatnonzero(counts).astype(float), counts[counts > 0])
         name, kind = str(column.name), ColumnType.of(column).kind
         if kind == "text":
             counts = column.astype("str").value_counts()

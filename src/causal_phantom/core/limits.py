@@ -1,10 +1,14 @@
 """Sizes past which input is refused at once, and not after an hour or a crash."""
 
+from collections.abc import Mapping
+
 from causal_phantom.core.errors import InputError
 
 MOST_COLUMNS = 20_000
 MOST_OTHER_COLUMNS = 2000
 """Of those that are not flags. Each is modelled alone, whereas flags share one model."""
+MANY_FLAGS = 150
+"""A table with more flags than this is wide. In any other table a flag is a column like the rest."""
 MOST_CELLS = 2_000_000_000
 MOST_LEVELS = 8000
 """Of all categorical columns together, without the flags of a wide table."""
@@ -33,4 +37,13 @@ def check_other_columns(columns: int) -> None:
         raise InputError(
             f"The table has {columns:,} columns that are not flags; the limit is {MOST_OTHER_COLUMNS:,}. "
             "A flag holds only 0 and 1, or true and false, and has no gaps."
+        )
+
+
+def check_levels(levels: Mapping[str, int]) -> None:
+    """`levels` are counts, by column."""
+    if (total := sum(levels.values())) > MOST_LEVELS:
+        raise InputError(
+            f"The categorical columns have {total:,} levels in all; the limit is {MOST_LEVELS:,}. "
+            f"'{max(levels, key=levels.__getitem__)}' has the most: group its levels or drop it."
         )

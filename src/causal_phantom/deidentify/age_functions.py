@@ -5,6 +5,7 @@ import pandas as pd
 
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.deidentify.ages import POOLED
+from causal_phantom.stats.flags import flag_matrix
 
 _MOST_UNEXPLAINED = 0.01
 
@@ -22,6 +23,22 @@ def pool_functions_of_age(numbers: pd.DataFrame, true_years: pd.Series, pooled: 
                 changed[str(name)] = column.mask(rows & pooled, column[like].quantile(0.5, interpolation="lower"))
                 break
     return changed
+
+
+def flags_unrelated_to_age(table: pd.DataFrame, flags: list[str], ages: pd.DataFrame) -> list[str]:
+    """Those that every one of the `ages`, in years, is far from deciding. They need no closer look."""
+    if not flags:
+        return []
+    matrix, unrelated = flag_matrix(table, flags), np.ones(len(flags), bool)
+    for _, years in np.floor(ages).items():
+        rows_by_year = years.groupby(years).indices.values()
+        if not rows_by_year:
+            continue
+        people = np.array([[len(rows)] for rows in rows_by_year])
+        holders = np.array([matrix[rows].sum(axis=0) for rows in rows_by_year], float)
+        within = (holders * (1 - holders / people)).sum(0)
+        unrelated &= within >= _MOST_UNEXPLAINED * holders.sum(0) * (1 - holders.sum(0) / people.sum())
+    return [name for name, passed in zip(flags, unrelated, strict=True) if passed]
 
 
 def _follows(values: pd.Series, years: pd.Series) -> bool:

@@ -7,6 +7,7 @@ from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.small_cells import OTHER
 from causal_phantom.deidentify.decision import Change
 from causal_phantom.deidentify.settings import DeidentifySettings
+from causal_phantom.stats.flags import is_flag
 
 _NO = {"0", "0.0", "no", "n", "false"}
 
@@ -15,10 +16,18 @@ def hide_rare_concepts(
     table: pd.DataFrame, people: pd.Series, plan: ColumnPlan, settings: DeidentifySettings, spared: set[str]
 ) -> tuple[pd.DataFrame, Change]:
     """`people` says whose each row is."""
-    touched = pd.Series(False, table.index)
+    touched, one_row_each = pd.Series(False, table.index), people.is_unique
     pooled, flags = {}, []
     for name in table.columns.difference(list(spared), sort=False):
         column, planned = table[name], plan.get(name)
+        if one_row_each and is_flag(column):  # the usual cases, quickly, since a table can have thousands
+            held = column.to_numpy(bool)
+            if not held.any() or min(held.sum(), (~held).sum()) >= settings.fewest_people:
+                continue
+            if (~held).sum() >= settings.fewest_people:
+                touched |= held
+                flags.append(name)
+                continue
         text, levels = ColumnType.of(column).kind == "text", column.nunique()
         if not (planned.type == "category" if planned else text) and (levels > 2 or column.dtype.kind in "mM"):
             continue

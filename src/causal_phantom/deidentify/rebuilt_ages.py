@@ -12,10 +12,11 @@ from causal_phantom.columns import names
 from causal_phantom.columns.ages import PER_YEAR
 from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.deidentify import ages
-from causal_phantom.deidentify.age_functions import pool_functions_of_age
+from causal_phantom.deidentify.age_functions import flags_unrelated_to_age, pool_functions_of_age
 from causal_phantom.deidentify.ages import POOLED
 from causal_phantom.deidentify.decision import Change
 from causal_phantom.deidentify.spans import Span, find_spans
+from causal_phantom.stats.flags import many_flags
 
 _AT_THE_END = {"death", "died", "last", "end", "exit", "censor", "censoring"}
 _DAY = pd.Timedelta(days=1)
@@ -33,7 +34,9 @@ def limit_rebuilt_ages(
 
     The `spared` columns are never altered. The `later` ones were measured after time zero.
     """
-    true = _years(unpooled.loc[table.index], plan)
+    true = _years(unpooled, plan).loc[table.index]
+    flags = [name for name in many_flags(table) if name not in true]
+    whole, table = table, table.drop(columns=flags_unrelated_to_age(table, flags, true))
     result = table.copy()
     if len(true.columns):
         numbers, own = _numbers(table, plan), ages.age_at_time_zero(plan)
@@ -59,7 +62,7 @@ def limit_rebuilt_ages(
         touched=differs.any(axis=1),
         values={name: int(count) for name, count in differs.sum().items() if count},
     )
-    return result, change
+    return whole.assign(**dict(result.items())), change
 
 
 def _years(table: pd.DataFrame, plan: ColumnPlan) -> pd.DataFrame:

@@ -77,7 +77,11 @@ def hide_times(
         became[str(name)] = list(made)
     outcomes = {name: f"became {', '.join(made)}" if made else "dropped: a date" for name, made in became.items()}
     touched = table[list(became)].notna().any(axis=1).astype(bool)
-    return pd.DataFrame(columns, table.index), Change("Dates", *_ACTIONS[settings.times], touched, outcomes), became
+    return (
+        pd.DataFrame(columns, table.index) if became else table,
+        Change("Dates", *_ACTIONS[settings.times], touched, outcomes),
+        became,
+    )
 
 
 def _relative(column: pd.Series, anchors: pd.Series, always_minutes: bool) -> dict[str, pd.Series]:

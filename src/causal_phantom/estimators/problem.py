@@ -14,6 +14,9 @@ from causal_phantom.core.roles import Roles
 from causal_phantom.core.study import arm_codes
 from causal_phantom.outcomes.scale import OutcomeScale
 from causal_phantom.stats.features import FeatureSpace
+from causal_phantom.stats.flag_screen import with_few_flags
+from causal_phantom.stats.flags import many_flags
+from causal_phantom.stats.follow_up import logrank_scores
 
 T = TypeVar("T")
 
@@ -36,8 +39,14 @@ class Problem:
 
     @cached_property
     def features(self) -> np.ndarray:
-        """Standardised covariates, gap flags and one-hot levels, without those that never vary."""
-        covariates = self.patients[self.covariates]
+        """Standardised covariates, gap flags and one-hot levels, without those that never vary.
+
+        Of a wide table's flags, they hold the count and those that go most with the arm or the outcome.
+        """
+        covariates, event = self.patients[self.covariates], self.roles.event
+        if many_flags(covariates):
+            scores = logrank_scores(self.values, self.patients[event].to_numpy() == 1) if event else self.outcome
+            covariates = with_few_flags(covariates, self.codes, scores, self.plan)
         features = FeatureSpace.fit(covariates, self.plan).standard(covariates).astype(float)
         return features[:, np.ptp(features, axis=0) > 0]
 

@@ -13,6 +13,8 @@ from causal_phantom.estimators.registry import PAPER_ESTIMATORS
 from causal_phantom.outcomes.scenario import Scenario, Suite
 from causal_phantom.outcomes.simulation import SimulatedData, Simulation
 from causal_phantom.scoring.scores import RELEASE
+from causal_phantom.stats.flag_screen import MOST_REGRESSED_FLAGS
+from causal_phantom.stats.flags import many_flags
 
 Draw = Callable[[str, Scenario, int, int], SimulatedData]
 """A replicate, from its scenario's name and settings, its number and its rows."""
@@ -32,6 +34,13 @@ def plan_trials(
 ) -> Iterator[Trial]:
     """Replicates have the same number of rows on both sides, or their errors would not compare."""
     names, synthetic = chosen_estimators(settings, study.roles), sources["synthetic"].main
+    if flags := many_flags(synthetic.patients):
+        logger.info(
+            "Of the %s flags, the built-in estimators adjust for each person's count, and for up to %d that go most "
+            "with the treatment or the outcome.",
+            f"{len(flags):,}",
+            MOST_REGRESSED_FLAGS,
+        )
     for side, source in sources.items():
         yield Trial(side, RELEASE, 1, 1.0, names, partial(SimulatedData, *source.main))
 

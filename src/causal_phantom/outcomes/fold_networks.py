@@ -8,9 +8,10 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import silu
+from torch.nn.functional import embedding_bag, silu
 
 from causal_phantom.core.errors import TrainingDivergedError
+from causal_phantom.outcomes.inputs import Features, dense_and_flags
 from causal_phantom.runtime.torch_helpers import Penalty, is_checkpoint, soft_threshold_steps
 
 _CHECKPOINTS = 20
@@ -24,17 +25,20 @@ class FoldNetworks:
     """The first axis of every weight is the fold that the network does not train on."""
 
     def __init__(
-        self, features: np.ndarray, folds: np.ndarray, hidden: int, offset: np.ndarray, free: np.ndarray
+        self, features: Features, folds: np.ndarray, hidden: int, offset: np.ndarray, free: np.ndarray
     ) -> None:
-        count, width = len(folds), features.shape[1]
-        self.centre = features.mean(0)
-        self._inputs = torch.from_numpy(features - self.centre)
+        dense, self._flags = dense_and_flags(features)
+        count, width = len(folds), dense.shape[1]
+        self.centre = dense.mean(0)
+        self.flag_shares = np.zeros(0) if self._flags is None else self._flags.sum(axis=0) / len(dense)
+        self._inputs = torch.from_numpy(dense - self.centre)
         self._folds = torch.from_numpy(folds)
         self._weights = {
             "first": torch.randn(count, width, hidden) / width**0.5,
             "bias": torch.zeros(count, 1, hidden),
             "second": torch.zeros(count, hidden, len(offset)),
             "skip": torch.zeros(count, width, len(offset)),
+            "flag_skip": torch.zeros(count, len(self.flag_shares), len(offset)),
             "offset": torch.tensor(offset).float().repeat(count, 1, 1),
             "free": torch.tensor(free).float().repeat(count, 1),
         }
@@ -98,6 +102,7 @@ class FoldNetworks:
             weights["offset"] += stretch * (weights["offset"] - centre) + shift
             weights["second"] *= 1 + stretch
             weights["skip"] *= 1 + stretch
+            weights["flag_skip"] *= 1 + stretch
             weights["free"] += free
 
     def out_of_fold(self) -> np.ndarray:
@@ -114,7 +119,17 @@ class FoldNetworks:
         """[fold, row, output], from row numbers laid out as [fold, row]."""
         inputs, weights = self._inputs[rows], self._weights
         units = silu(torch.baddbmm(weights["bias"], inputs, weights["first"]))
-        return torch.baddbmm(weights["offset"], inputs, weights["skip"]) + units @ weights["second"]
+        outputs = torch.baddbmm(weights["offset"], inputs, weights["skip"]) + units @ weights["second"]
+        return outputs + self._from_flags(rows) if len(self.flag_shares) else outputs
+
+    def _from_flags(self, rows: Tensor) -> Tensor:
+        """The sum of the weights of each row's flags, less its mean, since flags are not centred."""
+        assert self._flags is not None
+        held, weights = self._flags[rows.numpy().ravel()], self._weights["flag_skip"]
+        folds = np.repeat(np.arange(len(rows)), np.diff(held.indptr[:: rows.shape[1]]))
+        places, starts = torch.from_numpy(folds * held.shape[1] + held.indices), torch.from_numpy(held.indptr[:-1])
+        sums = embedding_bag(places, weights.flatten(0, 1), starts.long(), mode="sum")
+        return sums.view(*rows.shape, -1) - torch.from_numpy(self.flag_shares).float()[None] @ weights
 
     def _other_folds(self) -> Tensor:
         folds = self._folds
@@ -124,5 +139,6 @@ class FoldNetworks:
         return [
             Penalty(self._weights["first"], threshold=threshold),
             Penalty(self._weights["skip"], threshold=threshold),
+            Penalty(self._weights["flag_skip"], threshold=threshold),
             Penalty(self._weights["second"], decay=decay),
         ]

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from causal_phantom.core.settings import Settings
 from causal_phantom.outcomes.families.choice import FamilyName
+from causal_phantom.outcomes.inputs import Features, dense_and_flags
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -33,15 +34,18 @@ class Network(BaseModel):
     second: list[list[float]]
     skip: list[list[float]]
     offset: list[float]
+    flag_skip: list[list[float]] = []
+    """The linear weights of a wide table's rarer flags."""
 
-    def __call__(self, features: np.ndarray) -> np.ndarray:
+    def __call__(self, features: Features) -> np.ndarray:
         """[row, output], in double precision."""
+        dense, flags = dense_and_flags(features)
         first, second, skip = np.array(self.first), np.array(self.second), np.array(self.skip)
         parts = []
-        for block in np.array_split(features, len(features) // 20_000 + 1):
+        for block in np.array_split(dense, len(dense) // 20_000 + 1):
             units = block @ first + self.bias
             parts.append((units * expit(units)) @ second + block @ skip + self.offset)
-        return np.concatenate(parts)
+        return np.concatenate(parts) + (flags @ np.array(self.flag_skip) if self.flag_skip else 0)
 
 
 class CrossFit(NamedTuple):
@@ -57,7 +61,7 @@ Loss = Callable[["Tensor", "Tensor", "Tensor"], "Tensor"]
 
 
 def cross_fit(
-    features: np.ndarray,
+    features: Features,
     loss: Loss,
     offset: np.ndarray,
     settings: NetworkSettings,
@@ -74,16 +78,19 @@ def cross_fit(
         networks = FoldNetworks(features, folds, settings.hidden, offset, np.zeros(0) if free is None else free)
         curve = networks.fit(loss, settings.steps, settings.learning_rate, settings.sparsity)
     weights = networks.arrays()
-    return CrossFit(_averaged(weights, networks.centre), networks.out_of_fold(), weights["free"].mean(0), curve)
+    network = _averaged(weights, networks.centre, networks.flag_shares)
+    return CrossFit(network, networks.out_of_fold(), weights["free"].mean(0), curve)
 
 
-def _averaged(weights: dict[str, np.ndarray], centre: np.ndarray) -> Network:
+def _averaged(weights: dict[str, np.ndarray], centre: np.ndarray, flag_shares: np.ndarray) -> Network:
     """One network with the hidden units of all folds side by side, which takes features that are not centred."""
     first, skip = np.concatenate(list(weights["first"]), 1), weights["skip"].mean(0)
+    flag_skip = weights["flag_skip"].mean(0)
     return Network(
         first=first.tolist(),
         bias=(weights["bias"].ravel() - centre @ first).tolist(),
         second=(np.concatenate(list(weights["second"])) / FOLDS).tolist(),
         skip=skip.tolist(),
-        offset=(weights["offset"].mean((0, 1)) - centre @ skip).tolist(),
+        offset=(weights["offset"].mean((0, 1)) - centre @ skip - flag_shares @ flag_skip).tolist(),
+        flag_skip=flag_skip.tolist(),
     )

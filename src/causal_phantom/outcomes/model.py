@@ -18,10 +18,13 @@ from causal_phantom.outcomes.families.continuous import Continuous
 from causal_phantom.outcomes.families.positive import Positive
 from causal_phantom.outcomes.families.registry import FAMILIES, AnyFamily
 from causal_phantom.outcomes.folds import CrossFit, Network, NetworkSettings, cross_fit
+from causal_phantom.outcomes.inputs import Features, FlagInputs, fit_inputs
 from causal_phantom.outcomes.modifiers import ARM_GAIN, by_arm, fit_modifiers
 from causal_phantom.outcomes.scale import OutcomeScale, check_baseline
 from causal_phantom.outcomes.spread import fit_spread
 from causal_phantom.stats.features import FeatureSpace, shared_range
+from causal_phantom.stats.flags import flag_matrix
+from causal_phantom.stats.follow_up import logrank_scores
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -40,6 +43,8 @@ class OutcomeModel(BaseModel):
     space: FeatureSpace
     evened: bool = False
     """Which form of the features the networks read. Never change the default: older files rely on it."""
+    flags: FlagInputs | None = None
+    """For a wide table, where `space` holds only the commonest flags."""
     scale: OutcomeScale
     family: AnyFamily
     baseline: str | None
@@ -72,8 +77,9 @@ class OutcomeModel(BaseModel):
         family = {"name": "binary"} if binary else {"name": "continuous", "noise": stored["noise"]}
         return stored | {"family": family, "shape_effects": [[] if binary else [0.0] for _ in stored["effects"]]}
 
-    def features(self, patients: pd.DataFrame) -> np.ndarray:
-        return self.space.evened(patients) if self.evened else self.space.standard(patients)
+    def features(self, patients: pd.DataFrame) -> Features:
+        dense = self.space.evened(patients) if self.evened else self.space.standard(patients)
+        return self.flags.beside(dense, flag_matrix(patients, self.flags.names)) if self.flags else dense
 
     def parts(self, patients: pd.DataFrame) -> Parts:
         features = self.features(patients)
@@ -88,7 +94,7 @@ class OutcomeModel(BaseModel):
 
 
 def fit_propensity(
-    features: np.ndarray, arms: np.ndarray, settings: NetworkSettings, rng: np.random.Generator
+    features: Features, arms: np.ndarray, settings: NetworkSettings, rng: np.random.Generator
 ) -> CrossFit:
     """Outputs are the logits of the arms."""
     import torch
@@ -115,8 +121,9 @@ def fit_outcome_model(
     change = outcome - train[baseline].to_numpy(float) if baseline else outcome
     values, unit = _standardised(change) if linear else (outcome, 1.0)
     observed = Observed(values, scale.grid, train[roles.event].to_numpy(int) if roles.event else None, roles.horizon)
-    space = FeatureSpace.fit(train[roles.covariates(train.columns)], study.plan)
-    features, treated = space.evened(train), np.eye(len(study.arms))[arms][:, 1:]
+    scores = logrank_scores(outcome, train[roles.event].to_numpy(int) == 1) if roles.event else values
+    space, flags, features = fit_inputs(train[roles.covariates(train.columns)], study.plan, arms, scores)
+    treated = np.eye(len(study.arms))[arms][:, 1:]
 
     family = FAMILIES[name].of(observed)
     phi, effects, shape = _fit_phi(features, family.likelihood(observed), treated, settings, rng)
@@ -141,6 +148,7 @@ def fit_outcome_model(
     return OutcomeModel(
         space=space,
         evened=True,
+        flags=flags,
         scale=scale,
         family=family,
         baseline=baseline,
@@ -177,7 +185,7 @@ def _typical(outcome: np.ndarray, scale: OutcomeScale) -> float:
 
 
 def _fit_phi(
-    features: np.ndarray,
+    features: Features,
     likelihood: Likelihood,
     treated: np.ndarray,
     settings: NetworkSettings,

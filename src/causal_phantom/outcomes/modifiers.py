@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from causal_phantom.outcomes.folds import Network, NetworkSettings, cross_fit
+from causal_phantom.outcomes.inputs import Features
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -21,7 +22,7 @@ def by_arm(outputs: Array, arm_gain: float) -> Array:
 
 
 def fit_modifiers(
-    features: np.ndarray,
+    features: Features,
     residuals: np.ndarray,
     treatment_residuals: np.ndarray,
     settings: NetworkSettings,

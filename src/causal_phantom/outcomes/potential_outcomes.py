@@ -12,6 +12,7 @@ from causal_phantom.outcomes.model import OutcomeModel
 from causal_phantom.outcomes.recipe import Recipe
 from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.outcomes.simulation import SimulatedData, Simulation
+from causal_phantom.stats.flags import flag_matrix
 
 _LISTED_ROLES = ("post_treatment", "carried")
 
@@ -62,6 +63,12 @@ class DataGeneratingProcess:
             outcome = outcome - self.reference[self.model.baseline].to_numpy(float)
         arms = np.eye(len(self.study.arms))[self.study.arm_codes(self.reference)]
         features = (features - features.mean(0)) / np.maximum(features.std(0), 1e-9)
-        with_outcome = np.abs(outcome @ features)
-        with_arm = np.linalg.norm(arms.T @ features / np.sqrt(arms.sum(0).clip(min=1))[:, None], axis=0)
-        return pd.Series(with_outcome * with_arm).groupby([column for column, _ in space.features]).sum()
+        targets = np.c_[outcome, arms / np.sqrt(arms.sum(0).clip(min=1))]
+        links, columns = features.T @ targets, [column for column, _ in space.features]
+        if self.model.flags:
+            rarer = [name for name in self.model.flags.names if name not in space.types]
+            flags = flag_matrix(self.reference, rarer)
+            shares = flags.sum(axis=0)[:, None] / len(targets)
+            of_flags = flags.T @ (targets - targets.mean(0)) / np.maximum(np.sqrt(shares * (1 - shares)), 1e-9)
+            links, columns = np.r_[links, of_flags], [*columns, *rarer]
+        return pd.Series(np.abs(links[:, 0]) * np.linalg.norm(links[:, 1:], axis=1)).groupby(columns).sum()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from causal_phantom.outcomes.folds import Network, NetworkSettings, cross_fit
+from causal_phantom.outcomes.inputs import Features
 from causal_phantom.outcomes.noise import Noise
 from causal_phantom.stats.features import shared_range
 
@@ -24,7 +25,7 @@ class Spread(NamedTuple):
 
 
 def fit_spread(
-    features: np.ndarray,
+    features: Features,
     residuals: np.ndarray,
     treated: np.ndarray,
     settings: NetworkSettings,

@@ -6,6 +6,8 @@ from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.core.study import Study
 from causal_phantom.reports.rendering import render
 
+_MOST_VARIABLES = 300
+
 
 def cohort_page(study: Study, sizes: pd.Series, baseline: pd.DataFrame) -> str:
     """`sizes` are those of the arms, which are shown in the order of the baseline table."""
@@ -13,11 +15,15 @@ def cohort_page(study: Study, sizes: pd.Series, baseline: pd.DataFrame) -> str:
     # A difference from a hidden control would give the control's value back.
     control_hidden = cells.groupby("variable")["hidden"].transform("first")
     cells["standardised_difference"] = cells["standardised_difference"].mask(control_hidden)
+    sizes_of_differences = cells["standardised_difference"].mask(cells["hidden"]).abs().fillna(0)
+    largest = sizes_of_differences.groupby(cells["variable"], sort=False).max()
+    cells = cells[cells["variable"].isin(largest.nlargest(_MOST_VARIABLES).index)]
     rows = {
         name: {cell.arm: cell for cell in group.itertuples()} for name, group in cells.groupby("variable", sort=False)
     }
     shown = {arm: sizes[arm] for arm in baseline["arm"].unique() if sizes[arm] >= MIN_PEOPLE}
-    return render("cohort.html", study=study, arms=shown, small_arms=(sizes < MIN_PEOPLE).sum(), rows=rows)
+    small_arms, not_shown = (sizes < MIN_PEOPLE).sum(), len(largest) - len(rows)
+    return render("cohort.html", study=study, arms=shown, small_arms=small_arms, rows=rows, not_shown=not_shown)
 
 
 def _too_few(baseline: pd.DataFrame) -> pd.Series:

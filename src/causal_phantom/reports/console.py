@@ -6,11 +6,13 @@ from collections import defaultdict
 
 import pandas as pd
 
+from causal_phantom.core.limits import MANY_FLAGS
 from causal_phantom.core.study import Decision, Step
 
 logger = logging.getLogger(__name__)
 
 _MOST_NAMED = 8
+_SHORT_LINE, _LONG_LINE = 160, 1000
 
 
 def log_people_left_out(steps: list[Step]) -> None:
@@ -49,4 +51,5 @@ def log_columns(columns: pd.DataFrame) -> None:
 
 def _shortened(columns: list[str], full_list: str) -> str:
     ending = f" ... ({len(columns)} in all; {full_list} lists them)"
-    return textwrap.shorten(", ".join(columns), 1000, placeholder=ending)
+    width = _SHORT_LINE if len(columns) > MANY_FLAGS else _LONG_LINE
+    return textwrap.shorten(", ".join(columns), width, placeholder=ending)

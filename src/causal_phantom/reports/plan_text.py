@@ -10,6 +10,7 @@ from causal_phantom.core.column_plan import Choice, ColumnPlan, Doubt, PlannedCo
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.study import arm_label
 
+_MOST_PLAIN_LINES, _SHOWN_OF_MANY = 200, 20
 _FATES = {
     "identifier": "dropped",
     "birth_date": "dropped, or made an age",
@@ -47,10 +48,14 @@ def _codes_note(column: PlannedColumn) -> str:
 
 
 def plan_text(plan: ColumnPlan, roles: Roles) -> str:
+    """A wide table has thousands of lines that say the same, so only the first of those are shown."""
     table = plan_table(plan, roles)
-    rows = [list(table.columns.str.capitalize()), *table.to_numpy().tolist()]
+    plain = table.eval("role == 'covariate' and type == 'number' and meaning == 'clinical' and evidence == ''")
+    left_out = plain & (plain.cumsum() > _SHOWN_OF_MANY) & (plain.sum() > _MOST_PLAIN_LINES)
+    rows = [list(table.columns.str.capitalize()), *table[~left_out].to_numpy().tolist()]
+    more = [f"Another {left_out.sum():,} covariates are clinical numbers or flags."] if left_out.any() else []
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join([*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), *more])
 
 
 def doubts_text(doubts: list[Doubt]) -> str:

@@ -9,15 +9,19 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from causal_phantom.core.errors import InputError
-from causal_phantom.core.limits import check_width
+from causal_phantom.core.limits import MANY_FLAGS, check_size
 
 DELIMITED = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz")
 SNIFFED_ROWS = 200
+_FEW_VALUES = 127
+_SHORT_CODES, _LONG_CODES = (pa.dictionary(codes, pa.large_string()) for codes in (pa.int8(), pa.int32()))
 _SEPARATORS = ",;\t|"
 _WRITE_TABLE = re.compile(r'"[^"]*"( "[^"]*")*\n"[^"]*" ')  # R's default: quoted names, with spaces between
 
@@ -80,18 +84,16 @@ def find_header(lines: Iterable[str], file: str) -> Header:
     return max(options)[1]
 
 
-def read_delimited(text: str, file: str) -> tuple[pd.DataFrame, str]:
+def read_delimited(data: bytes, file: str) -> tuple[pd.DataFrame, str]:
     """Every cell as text, from the header down, and the separator."""
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
-    header = find_header(lines, file)
-    check_width(sum(map(bool, header.names)))
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    header = find_header(map(bytes.decode, io.BytesIO(data)), file)
+    check_size(data.count(b"\n") - header.lines_through, sum(map(bool, header.names)))
     names = io.StringIO()
     csv.writer(names, delimiter=header.separator, lineterminator="\n").writerow(header.names)
-    lines.seek(0)
-    for _ in range(header.lines_through):
-        lines.readline()
+    start = sum(map(len, islice(io.BytesIO(data), header.lines_through)))
     # Blank lines stand in for a title, so that the parser counts lines as an editor does.
-    data = ("\n" * header.lines_before + names.getvalue() + lines.read()).encode()
+    data = b"".join([b"\n" * header.lines_before, names.getvalue().encode(), memoryview(data)[start:]])
     return _cells(data, header, file), header.separator
 
 
@@ -100,12 +102,13 @@ def _cells(data: bytes, header: Header, file: str) -> pd.DataFrame:
     if b' "' not in data and data.count(b'"') % 2 == 0:
         columns = [str(position) for position in range(len(header.names))]
         with suppress(pa.ArrowInvalid):
-            return arrow_csv.read_csv(
+            batches = arrow_csv.open_csv(
                 pa.BufferReader(data),
                 arrow_csv.ReadOptions(column_names=columns, block_size=2**24),
                 arrow_csv.ParseOptions(delimiter=header.separator, newlines_in_values=True),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
-            ).to_pandas()
+            )
+            return _as_categories(batches) if len(columns) > MANY_FLAGS else batches.read_pandas()
     try:
         return pd.read_csv(
             io.BytesIO(data),
@@ -119,11 +122,32 @@ def _cells(data: bytes, header: Header, file: str) -> pd.DataFrame:
         raise InputError(f"'{file}' has a malformed row: {str(error).split(': ')[-1].strip()}.") from None
 
 
+def _as_categories(batches: pa.RecordBatchReader) -> pd.DataFrame:
+    """For a table that may be wide. A column with few distinct values takes one byte for each cell, and not nine."""
+    chunks: dict[str, list[pa.DictionaryArray]] = {name: [] for name in batches.schema.names}
+    for batch in batches:
+        for parts, cells in zip(chunks.values(), batch.columns, strict=True):
+            coded = cells.dictionary_encode()
+            parts.append(coded.cast(_SHORT_CODES) if len(coded.dictionary) <= _FEW_VALUES else coded)
+    return pd.DataFrame({name: _joined(chunks.pop(name)) for name in list(chunks)}, copy=False)
+
+
+def _joined(parts: list[pa.DictionaryArray]) -> pd.Series:
+    coded = pa.chunked_array([part.cast(_LONG_CODES) for part in parts]).combine_chunks()
+    stripped = pc.utf8_trim_whitespace(coded.dictionary).dictionary_encode()
+    codes = stripped.indices.to_numpy()[coded.indices.to_numpy()]
+    return pd.Series(pd.Categorical.from_codes(codes, stripped.dictionary.to_pylist(), validate=False))
+
+
 def under_header(cells: pd.DataFrame, file: str) -> pd.DataFrame:
     """The first row as names, without empty rows and columns or repeats of the header."""
-    cells = cells.fillna("").apply(lambda column: column.str.strip())
-    filled = cells != ""
-    cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
+    columns, filled_rows = {}, np.zeros(len(cells), bool)
+    for name, column in cells.items():
+        stripped = column if column.dtype == "category" else column.fillna("").str.strip()
+        if (filled := np.asarray(stripped.array != "")).any():
+            columns[name] = stripped
+            filled_rows |= filled
+    cells = pd.DataFrame(columns, cells.index, copy=False)[filled_rows]
     if cells.empty:
         return cells
     names = [name or f"column_{position}" for position, name in enumerate(cells.iloc[0], start=1)]
@@ -132,5 +156,6 @@ def under_header(cells: pd.DataFrame, file: str) -> pd.DataFrame:
         raise InputError(f"Two columns of '{file}' have the same name, in column {repeated.argmax() + 1}.")
     body = cells.iloc[1:]
     suspects = body[body.iloc[:, 0] == cells.iat[0, 0]]
-    body = body.drop(suspects.index[(suspects == cells.iloc[0]).all(axis=1)])
+    if len(suspects):
+        body = body.drop(suspects.index[(suspects.to_numpy(object) == cells.iloc[0].to_numpy(object)).all(axis=1)])
     return body.set_axis(names, axis=1).reset_index(drop=True)

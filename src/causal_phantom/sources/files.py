@@ -9,15 +9,17 @@ import pandas as pd
 import pyarrow as pa
 
 from causal_phantom.core.errors import InputError
-from causal_phantom.core.limits import check_width
+from causal_phantom.core.limits import check_other_columns, check_size
 from causal_phantom.sources.cells import typed_column
 from causal_phantom.sources.delimited import DELIMITED, read_delimited, under_header
+from causal_phantom.sources.flag_columns import flags_in_text, with_byte_flags
 from causal_phantom.sources.notes import Notes
 from causal_phantom.sources.numerals import UnclearMark, is_censored
 from causal_phantom.sources.parquet import read_parquet
 from causal_phantom.sources.pressures import split_pressures
 from causal_phantom.sources.statistical import EXCEL, STATISTICAL, read_sheet, read_statistical
-from causal_phantom.sources.text import NOT_TEXT, decode, read_bytes
+from causal_phantom.sources.text import NOT_TEXT, as_utf8, read_bytes
+from causal_phantom.stats.flags import many_flags
 
 SUFFIXES = (".parquet", *DELIMITED, *EXCEL, *STATISTICAL)
 
@@ -62,15 +64,16 @@ def read_table(
         elif name.endswith(EXCEL):
             table = under_header(read_sheet(path, sheet), path.name)
         else:
-            table, separator = read_delimited(decode(read_bytes(path), path.name), path.name)
+            table, separator = read_delimited(as_utf8(read_bytes(path), path.name), path.name)
             table = under_header(table, path.name)
-    check_width(table.shape[1])
+    check_size(*table.shape)
     if table.empty:
         raise InputError(f"'{path.name}' has no rows.")
     if not typed:
         as_text = {column.casefold() for column in table}
     if not name.endswith(".parquet"):
-        table = _typed(table, as_text, forgiven, separator, notes)
+        table = with_byte_flags(_typed(table, as_text, forgiven, separator, notes))
+        check_other_columns(table.shape[1] - len(many_flags(table)))
     return _with_pressures_split(table, as_text | forgiven, notes).set_axis(pd.RangeIndex(1, len(table) + 1))
 
 
@@ -90,12 +93,15 @@ def read_like(path: str | Path, model: pd.DataFrame) -> pd.DataFrame:
 def _typed(
     cells: pd.DataFrame, as_text: set[str], forgiven: set[str], separator: str | None, notes: Notes
 ) -> pd.DataFrame:
-    columns, unclear = dict(cells.items()), []
+    columns, unclear = dict(cells.items()) | flags_in_text(cells, as_text), []
+    texts = [name for name, column in columns.items() if column.dtype in ("str", "category")]
+    check_other_columns(len(texts))
+    cells = cells[texts].astype("str")
 
     def typed(name: str, marks: Collection[str]) -> pd.Series:
         return typed_column(cells[name], name.casefold() in as_text, marks, notes)
 
-    for name in cells.select_dtypes("str"):
+    for name in texts:
         try:
             columns[name] = typed(name, ".,")
         except InputError as error:

@@ -9,14 +9,23 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from causal_phantom.core.errors import InputError
+from causal_phantom.core.limits import MANY_FLAGS, check_other_columns, check_size
+from causal_phantom.sources.flag_columns import as_bytes
+from causal_phantom.stats.flags import is_flag
 
+_COLUMNS_AT_ONCE = 64
+_NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
 _BINARY = (pa.types.is_binary, pa.types.is_large_binary, pa.types.is_binary_view, pa.types.is_fixed_size_binary)
 
 
 def read_parquet(path: Path, as_text: Collection[str], unused: Collection[str]) -> pd.DataFrame:
     """Both collections hold names in lower case."""
-    stored = pq.read_table(path)
-    changed = {}
+    with pq.ParquetFile(path) as file:
+        names = file.schema_arrow.names
+        check_size(file.metadata.num_rows, len(names))
+        changed = _flags(file)
+    check_other_columns(len(names) - len(changed))
+    stored = pq.read_table(path, columns=[name for name in names if name not in changed] if changed else None)
     for name, column in zip(stored.column_names, stored.columns, strict=True):
         kind = getattr(column.type, "storage_type", column.type)
         binary = any(test(kind) for test in _BINARY)
@@ -33,13 +42,24 @@ def read_parquet(path: Path, as_text: Collection[str], unused: Collection[str]) 
                     "List it under roles.drop, or save the file without it."
                 )
             changed[name] = pd.Series(float("nan"), range(len(column)))
-    table = stored.drop_columns(list(changed)).to_pandas()
+    table = stored.drop_columns([name for name in stored.column_names if name in changed]).to_pandas()
     table = table.reset_index(drop=table.index.names == [None]).rename(columns=str)
     if changed:
         table = pd.concat([table, pd.DataFrame(changed)], axis=1)
-        places = {name: place for place, name in enumerate(stored.column_names)}
+        places = {name: place for place, name in enumerate(names)}
         table = table[sorted(table, key=lambda name: places.get(name, -1))]
     return table.rename(columns={"": "column_1"})
+
+
+def _flags(file: pq.ParquetFile) -> dict[str, pd.Series]:
+    """Those of a wide table. Each takes one byte for each row before the next few are read."""
+    numeric = [field.name for field in file.schema_arrow if any(test(field.type) for test in _NUMERIC)]
+    flags: dict[str, pd.Series] = {}
+    for start in range(0, len(numeric) if len(numeric) > MANY_FLAGS else 0, _COLUMNS_AT_ONCE):
+        some = file.read(numeric[start : start + _COLUMNS_AT_ONCE])
+        columns = (pd.Series(column.to_numpy(), copy=False) for column in some.columns)
+        flags |= {name: as_bytes(one) for name, one in zip(some.column_names, columns, strict=True) if is_flag(one)}
+    return flags if len(flags) > MANY_FLAGS else {}
 
 
 def _is_pandas_type(kind: pa.DataType) -> bool:

@@ -17,6 +17,11 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
         return file.read(most)
 
 
+def as_utf8(data: bytes, file: str) -> bytes:
+    """Plain ASCII needs no copy, which matters for a file of a gigabyte."""
+    return data if data.isascii() and b"\0" not in data else decode(data, file).encode()
+
+
 def decode(data: bytes, file: str) -> str:
     # A table is not prose, so the library's scores for language are switched off. It checks every byte all the same.
     match = from_bytes(

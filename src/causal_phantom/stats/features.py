@@ -11,9 +11,10 @@ from scipy.special import entr
 
 from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.column_types import ColumnType
+from causal_phantom.core.limits import check_levels
 from causal_phantom.core.small_cells import MIN_PEOPLE
 
-_MOST_LEVELS = 100
+_FIRST_LEVELS = 100
 _QUANTILES = 500
 _FEW_VALUES = 10
 _LEAST_ENTROPY = 0.02
@@ -81,30 +82,40 @@ class FeatureSpace(BaseModel):
     scales: dict[str, Scale]
     gappy: list[str]
     levels: dict[str, list[str | None]]
+    """The commonest first."""
+    shared_levels: dict[str, int] = {}
+    """How many of them 11 people have. Each of those is a feature, and so is each of the first 100.
+    Never change the default: older files rely on it."""
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, plan: ColumnPlan | None = None) -> Self:
         types = {name: ColumnType.of(frame[name], plan.get(name) if plan else None) for name in frame}
-        scales, gappy, levels = {}, [], {}
+        scales, gappy, levels, shared = {}, [], {}, {}
         for name, kind in types.items():
             if kind.kind == "text" or kind.exact or (kind.nominal and frame[name].nunique() > 2):
                 counts = kind.labels(frame[name]).value_counts(dropna=False)
                 ordered = sorted(counts.items(), key=lambda item: (-item[1], str(item[0])))
                 levels[name] = [None if pd.isna(level) else level for level, _ in ordered]
+                shared[name] = int((counts >= MIN_PEOPLE).sum())
                 continue
             values = kind.plain(frame[name])
             scales[name] = Scale.fit(values[~_unknown(values, kind)])
             if np.isnan(values).any():
                 gappy.append(name)
-        return cls(types=types, scales=scales, gappy=gappy, levels=levels)
+        check_levels(shared)
+        return cls(types=types, scales=scales, gappy=gappy, levels=levels, shared_levels=shared)
+
+    def _featured_levels(self, name: str) -> list[str | None]:
+        return self.levels[name][: max(_FIRST_LEVELS, self.shared_levels.get(name, 0))]
 
     @cached_property
     def features(self) -> list[tuple[str, str]]:
         """The column behind each feature, and the feature's name."""
         features = [(name, name) for name in self.scales] + [(name, f"{name} missing") for name in self.gappy]
         features += [(name, f"{name} = {state}") for name in self.scales for state in self.types[name].states]
-        for name, levels in self.levels.items():
-            features += [(name, f"{name} = {'missing' if level is None else level}") for level in levels[:_MOST_LEVELS]]
+        for name in self.levels:
+            levels = self._featured_levels(name)
+            features += [(name, f"{name} = {'missing' if level is None else level}") for level in levels]
         return features
 
     @property
@@ -161,8 +172,8 @@ class FeatureSpace(BaseModel):
             for state in self.types[name].states.values():
                 matrix[:, flag] = mixed[:, position] == state
                 flag += 1
-        for codes, levels in zip(mixed[:, len(self.scales) :].T.astype(int), self.levels.values(), strict=True):
-            width = min(len(levels), _MOST_LEVELS)
+        for codes, name in zip(mixed[:, len(self.scales) :].T.astype(int), self.levels, strict=True):
+            width = len(self._featured_levels(name))
             rows = np.flatnonzero(codes < width)
             matrix[rows, flag + codes[rows]] = 1
             flag += width

@@ -10,12 +10,10 @@ import numpy as np
 import pandas as pd
 
 from causal_phantom.core.errors import InputError
+from causal_phantom.core.limits import MANY_FLAGS
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-MANY_FLAGS = 150
-"""A table with more flags than this is wide. In any other table a flag is a column like the rest."""
 
 
 def is_flag(column: pd.Series) -> bool:
