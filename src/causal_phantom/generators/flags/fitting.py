@@ -14,7 +14,8 @@ from causal_phantom.generators.flags.strength import Strength
 from causal_phantom.generators.rules import held_levels
 
 _CONTROLS_PER_HOLDER, _FEWEST_CONTROLS = 12, 500
-_PAIR_FACTOR = 1.15  # there are far more pairs of flags than other predictors
+_ROUNDS = (1, 2, 3, 4, 6, 8, 12, 16)
+"""The most predictors that join in each round. Few come first, since the strongest explains its like away."""
 _RULE_WITH_LEVEL = 7.0
 """Minus the logarithm of the chance that no holder has some level: the rarest flag reaches it with one sex."""
 
@@ -86,12 +87,13 @@ class _Fitter:
             return CERTAIN * (0.5 - len(only)), self._first + ruled, signs
         # The treatment is tested before earlier flags can explain its share away, one small piece each.
         regression, thresholds = Regression(sample), np.full(self._first + sample.indicators.shape[1], np.inf)
-        start = self._first + self._levels
-        thresholds[:start] = self._strength.other
         thresholds[self._first + self._arms] = self._strength.treatment
-        regression.add(thresholds)
-        thresholds[start : start + flag] = _PAIR_FACTOR * self._strength.other
-        regression.add(thresholds)
+        regression.add(thresholds, len(self._arms))
+        known = slice(self._first + self._levels + flag)
+        thresholds[known] = np.minimum(thresholds[known], self._strength.other)
+        for most in _ROUNDS:
+            if not regression.add(thresholds, most):
+                break
         predictors = np.concatenate([regression.chosen, self._first + ruled])
         return regression.intercept - CERTAIN * len(only), predictors, np.concatenate([regression.weights, signs])
 
@@ -122,8 +124,6 @@ class _Fitter:
         share = (among_others / max(len(sample.held) - holders, 1)).clip(1e-9, 1 - 1e-9)
         needed = np.where(np.arange(known) < self._levels, _RULE_WITH_LEVEL, MIN_PEOPLE)
         never = (together == 0) & (-holders * np.log1p(-share) >= needed)
-        only = (
-            (together == holders) & (-holders * np.log(share) >= needed) & (among_others < len(sample.held) - holders)
-        )
+        only = (together == holders) & (-holders * np.log(share) >= needed) & (holders < len(sample.held))
         never[self._arms] = only[self._arms] = False
         return np.flatnonzero(never), np.flatnonzero(only)

@@ -1,11 +1,10 @@
-"""Groups of flags that go together, as the codes of one illness do. One weight on a group replaces many on pairs."""
+"""Groups of flags that behave alike, as the codes of one illness do. One weight on a group replaces many on pairs."""
 
 import numpy as np
 from scipy import sparse
 
 _MOST_FLAGS = 500
-_MOST_GROUPS = 32
-_BEYOND_NOISE = 1.15
+_MOST_DIRECTIONS = 24
 _ROTATIONS = 30
 
 
@@ -15,13 +14,20 @@ def find_groups(flags: sparse.csc_array, threshold: float) -> np.ndarray:
     if common.shape[1] < 2:
         return np.zeros((flags.shape[1], 0), bool)
     sizes, directions = np.linalg.eigh(_excess_together(common))
-    # Noise of variance 1 gives a symmetric matrix eigenvalues up to twice the root of its size.
-    strong = np.flatnonzero(sizes > _BEYOND_NOISE * 2 * np.sqrt(len(sizes)))[-_MOST_GROUPS:]
-    loadings = _varimax(directions[:, strong] * sizes[strong])  # in standard errors
-    # A direction can set two groups against each other.
-    members = np.c_[loadings, -loadings] > threshold
-    members = members[:, members.sum(0) > 2]
+    noise = 2 * np.sqrt(len(sizes))  # the largest eigenvalue that chance gives
+    # Flags that go together give large eigenvalues, and flags that stand in for each other give negative ones.
+    kinds = np.flatnonzero(sizes > noise)[-_MOST_DIRECTIONS:], np.flatnonzero(sizes < -noise)[:_MOST_DIRECTIONS]
+    members = np.hstack([_members(directions[:, kind] * sizes[kind], threshold) for kind in kinds])
     return np.pad(members, ((0, flags.shape[1] - len(members)), (0, 0)))
+
+
+def _members(loadings: np.ndarray, threshold: float) -> np.ndarray:
+    """`loadings` are in standard errors. A flag joins the groups that it loads on most, if it is no minor member."""
+    rotated = _varimax(loadings)
+    rotated = np.c_[rotated, -rotated]  # a direction can set two groups against each other
+    least = np.maximum(rotated.max(1, keepdims=True, initial=0) / 2, rotated.max(0) / 4)
+    members = rotated > np.maximum(least, threshold)
+    return members[:, members.sum(0) > 2]
 
 
 def _excess_together(flags: sparse.csc_array) -> np.ndarray:

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-_MOST_ADDED = 12
 _RIDGE = 0.2
 _NEWTON_STEPS = 8
 _LONGEST_STEP = 2.0
@@ -42,13 +41,13 @@ class Regression:
     def weights(self) -> np.ndarray:
         return self._coefficients[1:]
 
-    def add(self, thresholds: np.ndarray) -> None:
-        """`thresholds` has one for each predictor, in standard errors."""
+    def add(self, thresholds: np.ndarray, most: int) -> bool:
+        """Whether any joined. `thresholds` has one for each predictor, in standard errors."""
         evidence, information = self._score_tests()
         margins = evidence - thresholds
         margins[self.chosen] = 0
         new = np.flatnonzero(margins > 0)
-        new = new[np.argsort(-margins[new])[:_MOST_ADDED]]
+        new = new[np.argsort(-margins[new])[:most]]
         if len(new):
             new.sort()
             self.chosen = np.r_[self.chosen, new]
@@ -57,6 +56,7 @@ class Regression:
             self._penalties = np.concatenate([self._penalties, penalties])
             self._coefficients = np.concatenate([self._coefficients, np.zeros(len(new))])
             self._refit()
+        return bool(len(new))
 
     def _values(self, predictors: np.ndarray) -> list[np.ndarray]:
         numbers, indicators = self._sample.numbers, self._sample.indicators
@@ -89,6 +89,7 @@ class Regression:
         squares = np.concatenate([terms @ numbers**2, indicated], axis=1)
         centres = sums[1] / max(totals[1, 0], 1e-9)
         _, expected, seen = squares - 2 * centres * sums + centres**2 * totals
-        # With the variance that is seen, k people can give no more than the root of k, however unlikely they are.
-        variance = np.maximum(np.maximum(expected, seen), 0.1)
-        return np.abs(sums[0] - centres * totals[0]) / np.sqrt(variance), np.maximum(expected, 0)
+        expected = np.maximum(expected, 0)
+        # With the spread that is seen, a handful of people are weak evidence, however unlikely they are.
+        error = (np.sqrt(expected + 1) + np.sqrt(np.maximum(expected, seen) + 1)) / 2
+        return np.abs(sums[0] - centres * totals[0]) / error, expected

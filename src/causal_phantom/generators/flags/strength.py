@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 from causal_phantom.core.small_cells import MIN_PEOPLE
 
 _PEOPLE_PER_FLAG = 10
+_CROWDED = 30
 _WEAKEST = 0.25
 
 
@@ -22,10 +23,10 @@ class Strength(NamedTuple):
     def of(cls, sparsity: float | None, people: int, flags: int) -> Self:
         dial = 1.0 if sparsity is None else max(sparsity, _WEAKEST)
         # With many flags for each person, more of their weights pass any threshold by chance.
-        crowding = max(_PEOPLE_PER_FLAG * flags / people, 1) ** 0.25
+        crowding = max(_CROWDED * flags / people, 1) ** 0.25
         return cls(
-            treatment=1.5 * crowding**2 * dial**0.5,
-            other=2.7 * crowding * dial**0.75,
+            treatment=1.2 * crowding * dial**0.5,
+            other=2.1 * crowding * dial**0.75,
             own_frequencies=int(people / _PEOPLE_PER_FLAG / dial**2),
             fewest_holders=MIN_PEOPLE * max(dial, 1),
         )
