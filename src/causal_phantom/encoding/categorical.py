@@ -32,9 +32,16 @@ def is_nominal(values: np.ndarray) -> bool:
     common = counts[counts >= MIN_PEOPLE]
     if len(distinct) > _MOST_NOMINAL_NUMBERS or common.sum() < 0.9 * counts.sum():
         return False
+    return len(common) <= _FEW_LEVELS or _jumps_about(counts)
+
+
+def _jumps_about(counts: np.ndarray) -> bool:
+    noise = np.sqrt(counts).sum()
     # Shares that rise to one peak and fall again have no swing beyond twice that peak.
     swing = np.abs(np.diff(np.r_[0, counts, 0])).sum() - 2 * counts.max()
-    return len(common) <= _FEW_LEVELS or bool(swing > max(0.15 * counts.max(), 4 * np.sqrt(counts).sum() / 3))
+    # A measurement with two humps swings too, but each of its counts is close to the mean of its neighbours'.
+    roughness = np.abs(np.diff(counts, 2)).sum() / 2
+    return bool(swing > max(0.15 * counts.max(), 4 * noise / 3) and roughness > 0.15 * counts.sum() + noise)
 
 
 def _stand_in(values: np.ndarray) -> float | None:

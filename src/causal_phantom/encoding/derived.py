@@ -81,7 +81,7 @@ def find_relations(columns: dict[str, np.ndarray], targets: list[str], rng: np.r
             parents = [names[parent] for parent in fit.parents]
             table = _in_space(np.column_stack([columns[name] for name in (names[target], *parents)]), fit.logs)
             residuals = table[:, 0] - table[:, 1:] @ fit.slopes
-            marginal = Marginal.fit(residuals[~np.isnan(residuals)], Grid())
+            marginal = Marginal.fit_recorded(residuals[~np.isnan(residuals)], Grid())
             relations[names[target]] = Relation(
                 parents=parents, slopes=fit.slopes.tolist(), logs=fit.logs, residuals=marginal
             )
@@ -92,7 +92,7 @@ class _Search:
     """Forward selection of parents, among raw values or among their logarithms."""
 
     def __init__(self, raw: np.ndarray, logs: bool) -> None:
-        self.logs, self.table = logs, _in_space(raw, logs)
+        self.logs, self.table = logs, np.asfortranarray(_in_space(raw, logs))
         self.known = ~np.isnan(self.table)
         self.usable = (self.known == ~np.isnan(raw)).all(0)
         means = np.nansum(self.table, 0) / np.maximum(self.known.sum(0), 1)
@@ -115,20 +115,36 @@ class _Search:
         return best if best and best.unexplained <= _MOST_UNEXPLAINED else None
 
     def _regress(self, target: int, parents: list[int]) -> _Fit | None:
-        table = self.table[:, [target, *parents]]
-        table = table[~np.isnan(table).any(1)]
-        if len(table) < _FEWEST_ROWS:
+        members = [target, *parents]
+        table = self.table.T[members].compress(self.known.T[members].all(0), axis=1)
+        if table.shape[1] < _FEWEST_ROWS:
             return None
-        y, x = table[:, 0], table[:, 1:]
-        typical = np.ones(len(y), bool)
+        y, x, typical = table[0], table[1:], table
         for _ in range(2):  # the second pass leaves out typing errors, which would bend an exact formula
-            slopes = np.linalg.lstsq(x[typical] - x[typical].mean(0), y[typical] - y[typical].mean())[0]
-            residuals = y - x @ slopes
-            errors = np.abs(residuals - np.median(residuals))
-            typical = errors <= np.quantile(errors, 0.99)
+            slopes = _slopes(typical)
+            errors = _deviations(y - slopes @ x)
+            typical = table.compress(errors <= _quantile(errors, 0.99), axis=1)
         # Quantiles, because a few extreme people can make any two heavy-tailed columns look related.
-        spread = np.quantile(np.abs(y - np.median(y)), 0.9)
-        return _Fit((np.quantile(errors, 0.9) / spread) ** 2, parents, slopes, self.logs) if spread else None
+        spread = _quantile(_deviations(y), 0.9)
+        return _Fit((_quantile(errors, 0.9) / spread) ** 2, parents, slopes, self.logs) if spread else None
+
+
+def _slopes(table: np.ndarray) -> np.ndarray:
+    """Of the first row on the others, by least squares. Correlations make the columns' units irrelevant."""
+    centred = table - table.mean(1, keepdims=True)
+    gram = centred @ centred.T
+    scale = np.where(np.diag(gram) > 0, np.sqrt(np.diag(gram)), 1)[1:]
+    return np.linalg.lstsq(gram[1:, 1:] / np.outer(scale, scale), gram[0, 1:] / scale)[0] / scale
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    """Without interpolation, and several times faster than NumPy's."""
+    rank = int(share * len(values))
+    return np.partition(values, rank)[rank]
+
+
+def _deviations(values: np.ndarray) -> np.ndarray:
+    return np.abs(values - _quantile(values, 0.5))
 
 
 def _forward_select(gram: np.ndarray, target: int, allowed: np.ndarray) -> list[int]:

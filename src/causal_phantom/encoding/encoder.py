@@ -12,7 +12,7 @@ from causal_phantom.columns.types import plan_types
 from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.errors import InputError
-from causal_phantom.core.limits import MOST_LEVELS, check_width
+from causal_phantom.core.limits import check_levels, check_other_columns
 from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding import format_1, losses
 from causal_phantom.encoding.categorical import CategoricalCodec, is_nominal
@@ -204,7 +204,7 @@ def _fit_codecs(
         for name, values in columns.items()
         if name in labels or values.dtype == object or is_nominal(values)
     }
-    _check_levels(categorical)
+    check_levels({name: len(codec.levels) for name, codec in categorical.items()})
     return categorical, {
         name: NumericCodec.fit(values, types.get(name)) for name, values in columns.items() if name not in categorical
     }
@@ -213,16 +213,6 @@ def _fit_codecs(
 def _check_shape(frame: pd.DataFrame) -> None:
     if len(frame) < MIN_PEOPLE or not len(frame.columns):
         raise InputError(f"The table has {len(frame)} rows and {frame.shape[1]} columns; it needs {MIN_PEOPLE} rows.")
-    check_width(frame.shape[1])
+    check_other_columns(frame.shape[1])
     if frame.columns.has_duplicates:
         raise InputError(f"Column '{frame.columns[frame.columns.duplicated()][0]}' appears more than once.")
-
-
-def _check_levels(codecs: dict[str, CategoricalCodec]) -> None:
-    total = sum(len(codec.levels) for codec in codecs.values())
-    if total > MOST_LEVELS:
-        widest = max(codecs, key=lambda name: len(codecs[name].levels))
-        raise InputError(
-            f"The categorical columns have {total:,} levels in all; the limit is {MOST_LEVELS:,}. "
-            f"'{widest}' has the most: group its levels or drop it."
-        )

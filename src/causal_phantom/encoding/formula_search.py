@@ -126,9 +126,9 @@ class _Space:
     def __init__(self, sample: dict[str, np.ndarray], varied: set[str], product: bool) -> None:
         self.names, self.product = list(sample), product
         table = np.column_stack(list(sample.values()))
-        self.table = np.log(np.where(table > 0, table, np.nan)) if product else table
+        self.table = np.asfortranarray(np.log(np.where(table > 0, table, np.nan)) if product else table)
         self.known = ~np.isnan(self.table)
-        self.tame = self.table.copy()  # one wild typing error would hide every correlation
+        self.tame = self.table.copy("F")  # one wild typing error would hide every correlation
         for column in np.flatnonzero(np.isin(self.names, list(varied)) & self.known.any(0)):
             ends = np.nanquantile(self.table[:, column], [_OUTLYING, 1 - _OUTLYING])
             self.tame[:, column] = self.table[:, column].clip(*ends)

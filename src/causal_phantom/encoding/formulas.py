@@ -12,6 +12,7 @@ from causal_phantom.encoding.numeric import NumericCodec
 _LARGEST_DENOMINATOR = 60
 _LEAST_SIGNIFICANCE = 6  # in standard errors; the parts of a true formula have hundreds
 _ROBUST_ROUNDS = 20
+_SETTLED = 0.02  # of the median residual: a round that moves the fit less is the last
 
 
 class Terms(NamedTuple):
@@ -57,11 +58,14 @@ def robust_residuals(y: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """The slopes and residuals of least absolute deviations, which a few mistyped rows do not bend."""
     scale = np.where(x.std(0) > 0, x.std(0), 1)
     design, trust = np.c_[(x - x.mean(0)) / scale, np.ones(len(y))], np.ones(len(y))
+    residuals, floor = y, 1e-6 * y.std() + 1e-12
     for _ in range(_ROBUST_ROUNDS):
         weighted = design.T * trust
         slopes = np.linalg.lstsq(weighted @ design, weighted @ y)[0]
-        residuals = y - design @ slopes
-        trust = 1 / np.maximum(np.abs(residuals), 1e-6 * y.std() + 1e-12)
+        before, residuals = residuals, y - design @ slopes
+        trust = 1 / np.maximum(np.abs(residuals), floor)
+        if (np.abs(residuals - before).mean() * trust < _SETTLED).mean() > 0.5:
+            break
     return slopes[:-1] / scale, residuals
 
 

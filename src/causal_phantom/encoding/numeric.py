@@ -14,10 +14,12 @@ from causal_phantom.encoding.week import Week
 # Rules of thumb, chosen by trial on the benchmark tables.
 _SPIKE_SHARE = 0.03
 _SPIKE_RATIO = 2
-_MOVED_SHARE = 0.01
+_MOVED_SHARE = 0.005
 _NEAR = 12
 _ROUNDED_EXCESS = 0.2
 _PRECISE_SHARE = 0.1
+_FEWEST_PRECISE = 2 * MIN_PEOPLE  # fewer have no range, and would all get one made-up value
+_STILL_ROUND = 0.7
 
 
 class NumericCodec(BaseModel):
@@ -45,8 +47,10 @@ class NumericCodec(BaseModel):
             return cls(marginals=[Marginal.fit_weekly(rest, week)], spikes=spikes)
         # A spike may be off the grid, as an imputed mean is, but a few values alone do not show a grid.
         grid = Grid.of(rest if len(np.unique(rest)) >= MIN_PEOPLE else measured)
-        moved = _moved_by(grid, rest)
-        return cls(marginals=_marginals(rest[~np.isin(rest, moved)], grid), spikes=spikes + moved)
+        # A few precise values, imputed perhaps, must not lend their digits to everybody.
+        usual = Grid.of(rest, int(_PRECISE_SHARE * len(rest)))
+        moved = _moved_by(usual if usual.storage else grid, rest)
+        return cls(marginals=_marginals(rest[~np.isin(rest, moved)], grid, usual), spikes=spikes + moved)
 
     @property
     def states(self) -> int:
@@ -83,23 +87,33 @@ class NumericCodec(BaseModel):
         return values
 
 
-def _marginals(values: np.ndarray, grid: Grid) -> list[Marginal]:
+def _marginals(values: np.ndarray, grid: Grid, usual: Grid) -> list[Marginal]:
     """One, or where some people's values are much rounder than the others', the precise and then the round."""
     spread = np.subtract(*np.quantile(values, [0.9, 0.1]))
-    # A few precise values, imputed perhaps, must not lend their digits to everybody.
-    usual = Grid.of(values, int(_PRECISE_SHARE * len(values)))
-    choices = [(usual, MIN_PEOPLE), *([(grid.coarser(), 10 * MIN_PEOPLE)] if grid.step else [])]
-    for coarse, fewest_precise in choices:
+    for coarse, fewest_precise in [(usual, _FEWEST_PRECISE), (_rounder_grid(values, grid), 10 * MIN_PEOPLE)]:
         if coarse.step <= grid.step or spread < 3 * coarse.step:
             continue
         rounded = coarse.holds(values)
         if rounded.sum() < 10 * MIN_PEOPLE or rounded.mean() <= grid.step / coarse.step + _ROUNDED_EXCESS:
             continue
         if (~rounded).sum() >= fewest_precise:
-            return [Marginal.fit(values[~rounded], grid), Marginal.fit(values[rounded], coarse)]
-        if (~rounded).sum() < MIN_PEOPLE:
-            return [Marginal.fit(values, coarse)]
-    return [Marginal.fit(values, grid)]
+            parts = [(values[~rounded], grid), (values[rounded], coarse)]
+            return [Marginal.fit_recorded(part, its_grid, values) for part, its_grid in parts]
+        if (~rounded).sum() < _FEWEST_PRECISE:
+            return [Marginal.fit_recorded(values, coarse)]
+    return [Marginal.fit_recorded(values, grid)]
+
+
+def _rounder_grid(values: np.ndarray, grid: Grid) -> Grid:
+    """The grid of those who record fewer digits: the widest that loses few of the people on the one before."""
+    if not grid.step:
+        return Grid(step=1.0)  # a ratio has any number of digits, unless it comes out whole
+    coarse = grid.coarser()
+    while (wider := coarse.coarser()).step < np.ptp(values):
+        if wider.holds(values).sum() <= _STILL_ROUND * coarse.holds(values).sum():
+            break
+        coarse = wider
+    return coarse
 
 
 def _moved_by(grid: Grid, values: np.ndarray) -> list[float]:
