@@ -10,7 +10,7 @@ _MOSTLY = 0.5
 
 def uncovered_columns(synthetic: pd.DataFrame, tables: Tables) -> dict[str, str]:
     """For each such column of `synthetic`, the reason."""
-    compared = {name.strip().casefold() for name in tables.space.columns}
+    compared = {name.strip().casefold() for name in tables.columns}
     found = {
         name: "no real column has its name"
         for name, column in synthetic.items()

@@ -88,7 +88,8 @@ def run_audit(
     plan = plan_or_describe(train, study.plan if study else None)
 
     def prepared(table: pd.DataFrame) -> Tables:
-        return Tables.prepare(train, holdout, table, settings.most_queries, stream(seed, "shuffle"), plan)
+        known = settings.quasi_identifiers or ()
+        return Tables.prepare(train, holdout, table, settings.most_queries, stream(seed, "shuffle"), plan, known)
 
     def truth_attacks() -> list[Attack]:
         if not study:
@@ -133,7 +134,7 @@ def run_audit(
         assignment=measure("assignment", lambda: assignment(tables, study)) if study else None,
     )
     useful = measure("usefulness", lambda: usefulness(tables, study, scenario))
-    compared = {name.strip().casefold() for name in tables.space.columns} | {PATIENT_ID}
+    compared = {name.strip().casefold() for name in tables.columns} | {PATIENT_ID}
     return Audit(
         verdict=verdict,
         note=study.source_note if study else "",

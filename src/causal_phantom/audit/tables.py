@@ -1,5 +1,6 @@
 """The three tables of an audit, checked, shuffled and put on one vocabulary."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -7,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from causal_phantom.audit.rare_flags import RareFlags, find_rare_flags
 from causal_phantom.columns.planning import plan_or_describe
 from causal_phantom.core.censored import has_censored, read_censored
 from causal_phantom.core.column_plan import ColumnPlan
@@ -14,6 +16,7 @@ from causal_phantom.core.column_types import ColumnType
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import PATIENT_ID, find_column
 from causal_phantom.stats.features import FeatureSpace
+from causal_phantom.stats.points import Points
 
 _FEWEST_ROWS = 4
 
@@ -32,6 +35,8 @@ class Tables:
     holdout: pd.DataFrame
     synthetic: pd.DataFrame
     space: FeatureSpace
+    """Of every column but the rare flags of a wide table."""
+    rare: RareFlags
     queries: int
     plan: ColumnPlan = field(default_factory=ColumnPlan)
 
@@ -44,16 +49,35 @@ class Tables:
         queries: int,
         rng: np.random.Generator,
         plan: ColumnPlan | None = None,
+        dense: Collection[str] = (),
     ) -> Self:
+        """The columns named in `dense` are in `space`, even if they are rare flags."""
         offered = {name.strip().casefold() for name in synthetic.columns} - {PATIENT_ID}
         columns = [name for name in train.columns if name.strip().casefold() in offered]
         if not columns:
             raise InputError("The synthetic table has no column in common with the training table.")
         plan = _completed(plan or ColumnPlan(), train)
-        space = FeatureSpace.fit(train[columns], plan)
         named = {"training": train, "holdout": holdout, "synthetic": synthetic}
+        named = {label: _with_columns(table, label, columns) for label, table in named.items()}
+        wanted = {name.strip().casefold() for name in dense}
+        rare = [name for name in find_rare_flags(list(named.values())) if name.strip().casefold() not in wanted]
+        space = FeatureSpace.fit(named["training"].drop(columns=rare), plan)
         aligned = [_aligned(table, label, space, rng) for label, table in named.items()]
-        return cls(aligned[0], aligned[1], aligned[2], space, queries, plan)
+        return cls(aligned[0], aligned[1], aligned[2], space, RareFlags.of(aligned, rare), queries, plan)
+
+    @property
+    def columns(self) -> list[str]:
+        """All that are compared."""
+        return [*self.space.columns, *self.rare.names]
+
+    def points(self, form: Callable[[pd.DataFrame], np.ndarray], most: int | None = None) -> list[Points]:
+        """The first rows of the three tables, in a form such as `space.unit`, and with their rare flags."""
+        tables = zip((self.train, self.holdout, self.synthetic), self.rare.matrices, strict=True)
+        return [Points(form(table[:most]), flags[:most]) for table, flags in tables]
+
+    @property
+    def mixed_points(self) -> list[Points]:
+        return [Points(*parts) for parts in zip(self.mixed, self.rare.matrices, strict=True)]
 
     @cached_property
     def mixed(self) -> Matrices:
@@ -87,13 +111,17 @@ def _completed(plan: ColumnPlan, train: pd.DataFrame) -> ColumnPlan:
     return plan.model_copy(update={"columns": plan_or_describe(train[unplanned], None).columns | plan.columns})
 
 
-def _aligned(table: pd.DataFrame, label: str, space: FeatureSpace, rng: np.random.Generator) -> pd.DataFrame:
+def _with_columns(table: pd.DataFrame, label: str, columns: list[str]) -> pd.DataFrame:
     if len(table) < _FEWEST_ROWS:
         raise InputError(f"The {label} table has {len(table)} rows; an audit needs at least {_FEWEST_ROWS}.")
     try:
-        table = table[[find_column(name, table.columns) for name in space.types]].set_axis(list(space.types), axis=1)
+        found = [name if name in table else find_column(name, table.columns) for name in columns]
     except InputError as error:
         raise InputError(error.message.replace("The table", f"The {label} table")) from None
+    return table[found].set_axis(columns, axis=1)
+
+
+def _aligned(table: pd.DataFrame, label: str, space: FeatureSpace, rng: np.random.Generator) -> pd.DataFrame:
     respelt = {}
     for name, kind in space.types.items():
         if name in space.scales:

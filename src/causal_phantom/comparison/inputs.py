@@ -71,8 +71,8 @@ class ComparisonInputs:
 
     def tables(self, synthetic: pd.DataFrame) -> Tables:
         """The real rows are in the same order for every candidate."""
-        rng = stream(self.seed, "shuffle")
-        return Tables.prepare(self.train, self.test, synthetic, self.audit.most_queries, rng, self.study.plan)
+        rng, dense = stream(self.seed, "shuffle"), self.train.columns  # the paper's metrics read every column
+        return Tables.prepare(self.train, self.test, synthetic, self.audit.most_queries, rng, self.study.plan, dense)
 
     @cached_property
     def real(self) -> Tables:

@@ -1,5 +1,6 @@
 """What every generator shares: encoding, rules, seeding, sampling in batches, saving and loading."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,6 +26,8 @@ from causal_phantom.generators.flags.model import FlagModel
 from causal_phantom.generators.rule_inference import infer_rules
 from causal_phantom.generators.rules import InferredRules
 from causal_phantom.stats.flags import flag_matrix
+
+logger = logging.getLogger(__name__)
 
 MODEL_FORMAT = 2
 _BATCH_ROWS = 8192
@@ -154,6 +157,8 @@ class Generator(ABC, Generic[S]):
             if flags:
                 held, rng = flag_matrix(whole, flags), stream(self.seed, "flags")
                 self._flag_model = fit_flags(held, data, encoder.layout, treatment, self._flag_sparsity(), rng)
+                if left_out := self._flag_model.left_out(held):
+                    logger.info("  To protect the few people who hold them, %d more flags are left at 0.", left_out)
         except BaseException:
             self._state = None  # half a model must not sample
             raise

@@ -5,31 +5,50 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from causal_phantom.stats.points import Points
+
 _BLOCK_CELLS = 4_000_000
 _FEWEST_BLOCK_ROWS = 128
 _HANDFUL = 8
 
 
-def _blocks(rows: np.ndarray, among: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+def _blocks(rows: Points, among: Points) -> Iterator[tuple[slice, np.ndarray]]:
     """Half the squared distances, a block of rows at a time."""
-    centre = among.mean(0)  # float32 products lose least near the origin
-    right = np.ones((len(among), among.shape[1] + 2), np.float32)
-    np.subtract(among, centre, out=right[:, :-2])
-    right[:, -1] = np.einsum("ij,ij->i", right[:, :-2], right[:, :-2]) / 2
+    centre = among.dense.mean(0)  # float32 products lose least near the origin
+    right = np.ones((len(among), among.dense.shape[1] + 2), np.float32)
+    np.subtract(among.dense, centre, out=right[:, :-2])
+    right[:, -1] = np.einsum("ij,ij->i", right[:, :-2], right[:, :-2]) / 2 + _flag_squares(among) / 2
+    own_squares, holders = _flag_squares(rows), among.flags.T.tocsr()
     size = max(_BLOCK_CELLS // len(among), _FEWEST_BLOCK_ROWS)
     for start in range(0, len(rows), size):
         block = slice(start, start + size)
-        left = centre - rows[block]
-        yield block, np.c_[left, (left**2).sum(1) / 2, np.ones(len(left))].astype(np.float32) @ right.T
+        left = centre - rows.dense[block]
+        own = ((left**2).sum(1) + own_squares[block]) / 2
+        halves = np.c_[left, own, np.ones(len(left))].astype(np.float32) @ right.T
+        if holders.nnz:  # few pairs of rows share a rare flag
+            shared = (rows.flags[block] @ holders).tocoo()
+            halves[shared.row, shared.col] -= shared.data
+        yield block, halves
+
+
+def _flag_squares(points: Points) -> np.ndarray:
+    return points.flags.power(2).sum(axis=1)
+
+
+def _apart(first: Points, second: Points) -> np.ndarray:
+    """The distance between each row and its counterpart."""
+    gaps = Points(first.dense - second.dense, first.flags - second.flags)
+    return np.sqrt((gaps.dense**2).sum(1) + _flag_squares(gaps))
 
 
 def nearest(
-    rows: np.ndarray, among: np.ndarray, count: int = 1, skip: np.ndarray | None = None
+    rows: Points | np.ndarray, among: Points | np.ndarray, count: int = 1, skip: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Distances to, and positions of, the `count` nearest of `among`, nearest first.
 
     `skip` gives for each row a position in `among` to leave out: the row itself.
     """
+    rows, among = Points.of(rows), Points.of(among)
     count = min(count, len(among) - (skip is not None))
     distances, positions = np.empty((len(rows), count)), np.empty((len(rows), count), int)
     for block, halves in _blocks(rows, among):
@@ -45,8 +64,8 @@ def nearest(
             halves = np.take_along_axis(halves, found, 1)
             positions[block] = np.take_along_axis(found, halves.argsort(1), 1)
             distances[block] = np.sqrt(2 * np.sort(halves).clip(min=0))
-        for rank in range(min(count, _HANDFUL)):  # measured again directly, so that a copy is at exactly zero
-            distances[block, rank] = np.linalg.norm(rows[block] - among[positions[block, rank]], axis=1)
+    for rank in range(min(count, _HANDFUL)):  # measured again directly, so that a copy is at exactly zero
+        distances[:, rank] = _apart(rows, among[positions[:, rank]])
     return distances, positions
 
 

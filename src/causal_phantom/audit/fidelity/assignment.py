@@ -31,7 +31,7 @@ class Assignment(BaseModel):
 
 def assignment(tables: Tables, study: Study) -> Assignment:
     real = tables.train[:SAMPLE_ROWS]
-    space = FeatureSpace.fit(real[study.roles.covariates(real.columns)], tables.plan)
+    space = FeatureSpace.fit(real[study.roles.covariates(tables.space.types)], tables.plan)
     features = describable(space.standard(real))
     profiles = [
         _profiles(table, space.standard(table)[:, features], study) for table in (real, tables.synthetic[:SAMPLE_ROWS])

@@ -38,7 +38,7 @@ def transport(tables: Tables, rng: np.random.Generator) -> Gap:
 def detection(tables: Tables) -> Estimate:
     """The AUC of a classifier that tells synthetic rows from the holdout's, each half scored by the other."""
     size = min(len(tables.holdout), len(tables.synthetic), _DETECTION_ROWS)
-    synthetic, real = tables.mixed.synthetic[:size], tables.mixed.holdout[:size]
+    real, synthetic = (points[:size] for points in tables.mixed_points[1:])
     made, genuine = [], []
     for half in (0, 1):
         classify = telling_apart(synthetic[1 - half :: 2], real[1 - half :: 2], tables.text_positions)
@@ -79,7 +79,7 @@ def marginals(tables: Tables) -> dict[str, Gap]:
 def missingness(tables: Tables) -> Gap:
     """Total variation between the shares of whole patterns of gaps."""
     train, holdout, synthetic = (
-        row_keys(table[:SAMPLE_ROWS].isna().to_numpy(float))
+        row_keys(table[:SAMPLE_ROWS][tables.space.columns].isna().to_numpy(float))
         for table in (tables.train, tables.holdout, tables.synthetic)
     )
     return Gap(synthetic=total_variation(synthetic, holdout), floor=total_variation(train, holdout))

@@ -56,9 +56,9 @@ def correlations(tables: Tables) -> Correlations:
     ranks = [
         tables.space.ranks(table)
         for table in (
-            tables.train.sort_index()[:size],
+            tables.train[tables.space.columns].sort_index()[:size],
             tables.holdout[:SAMPLE_ROWS],
-            tables.synthetic.sort_index()[:size],
+            tables.synthetic[tables.space.columns].sort_index()[:size],
         )
     ]
     features = np.flatnonzero(describable(ranks[0]))

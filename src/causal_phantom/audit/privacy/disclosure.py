@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
+from scipy import sparse
 from scipy.cluster.vq import kmeans2
 from scipy.special import entr
 
@@ -18,6 +19,7 @@ from causal_phantom.stats.caching import cached_per_tables
 from causal_phantom.stats.features import FeatureSpace
 from causal_phantom.stats.intervals import TrainVersusHoldout
 from causal_phantom.stats.neighbours import nearest
+from causal_phantom.stats.points import Points
 
 _DIAGNOSES = 7
 _LEARNED_SHARE = 0.05
@@ -134,8 +136,9 @@ def _match_classes(tables: Tables, known: tuple[str, ...]) -> _Classes:
     people = np.r_[mixed.train[:size], mixed.holdout[:size]]
     real_keys, synthetic_keys = _class_keys(tables, known, people), _class_keys(tables, known, mixed.synthetic)
     others = [position for position, name in enumerate(tables.space.columns) if name not in known]
-    attributes = _Attributes(people[:, others], _nominal(tables)[others])
-    synthetic = mixed.synthetic[:, others]
+    flags = sparse.vstack([tables.rare.train[:size], tables.rare.holdout[:size]], format="csr")
+    attributes = _Attributes(Points(people[:, others], flags), _nominal(tables)[others])
+    synthetic = Points(mixed.synthetic[:, others], tables.rare.synthetic)
     taught = [attributes.taught(real, made, synthetic) for real, made in zip(real_keys, synthetic_keys, strict=True)]
     sharing = [np.concatenate([count_among(half, half) for half in np.split(real, 2)]) for real in real_keys]
     return _Classes(real_keys, np.array(taught), np.array(sharing))
@@ -159,8 +162,9 @@ def _class_keys(tables: Tables, known: Sequence[str], rows: np.ndarray) -> list[
 class _Attributes:
     """Real people's other columns, with how near a synthetic value must come to teach each of them."""
 
-    def __init__(self, values: np.ndarray, nominal: np.ndarray) -> None:
-        self._values, self._reach = values, np.full(values.shape, -1.0)
+    def __init__(self, people: Points, nominal: np.ndarray) -> None:
+        values = people.dense
+        self._people, self._reach = people, np.full(values.shape, -1.0)
         for position, column in enumerate(values.T):
             known = ~np.isnan(column)
             if not known.any():
@@ -172,13 +176,13 @@ class _Attributes:
                 deviation = np.median(np.abs(column[known] - np.median(column[known])))
                 self._reach[known, position] = 1.48 * deviation / _cluster_shares(column[known])
 
-    def taught(self, keys: np.ndarray, synthetic_keys: np.ndarray, synthetic: np.ndarray) -> np.ndarray:
+    def taught(self, keys: np.ndarray, synthetic_keys: np.ndarray, synthetic: Points) -> np.ndarray:
         codes = pd.factorize(np.r_[keys, synthetic_keys])[0]
         real, made = codes[: len(keys)], codes[len(keys) :]
         matched, useful = np.isin(real, made), np.isin(made, real)
-        learned = np.zeros(len(keys), int)
-        needed = _LEARNED_SHARE * self._values.shape[1]
-        for values, reach, offered in zip(self._values.T, self._reach.T, synthetic.T, strict=True):
+        learned = _flags_offered(self._people.flags, real, synthetic.flags, made)
+        needed = _LEARNED_SHARE * self._people.width
+        for values, reach, offered in zip(self._people.dense.T, self._reach.T, synthetic.dense.T, strict=True):
             rows, known = np.flatnonzero(matched & (learned < needed) & (reach >= 0)), useful & ~np.isnan(offered)
             if not len(rows):
                 continue
@@ -187,6 +191,15 @@ class _Attributes:
             low, high = (real[rows] + 1j * (values[rows] + sign * reach[rows]) for sign in (-1, 1))
             learned[rows] += ordered.searchsorted(high, "right") > ordered.searchsorted(low, "left")
         return matched & (learned >= needed)
+
+
+def _flags_offered(
+    held: sparse.csr_array, classes: np.ndarray, offered: sparse.csr_array, offering: np.ndarray
+) -> np.ndarray:
+    """For each person, how many of their rare flags some synthetic row of their class has too."""
+    (people, own), (rows, theirs), width = held.nonzero(), offered.nonzero(), held.shape[1]
+    found = np.isin(classes[people] * width + own, offering[rows] * width + theirs)
+    return np.bincount(people[found], minlength=len(classes))
 
 
 def _cluster_shares(values: np.ndarray) -> np.ndarray:

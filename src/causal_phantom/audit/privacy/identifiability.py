@@ -2,12 +2,14 @@
 
 import numpy as np
 from pydantic import BaseModel
+from scipy.special import entr
 
 from causal_phantom.audit.tables import Tables
 from causal_phantom.generators.baselines.smote import Smote
-from causal_phantom.stats.features import entropy_weights
+from causal_phantom.stats.features import entropy_weights, inverse_entropy
 from causal_phantom.stats.intervals import Estimate, TrainVersusHoldout
 from causal_phantom.stats.neighbours import nearest
+from causal_phantom.stats.points import Points
 
 _WEIGHT_ROWS = 20_000
 _YARDSTICK_ROWS = 3000
@@ -20,21 +22,21 @@ class Identifiability(BaseModel):
     """The nearest real neighbour is sought in the training rows, for the holdout too."""
 
 
-def _gap(rows: np.ndarray, among: np.ndarray, within: bool = False) -> np.ndarray:
+def _gap(rows: Points | np.ndarray, among: Points | np.ndarray, within: bool = False) -> np.ndarray:
     return nearest(rows, among, skip=np.arange(len(rows)) if within else None)[0][:, 0]
 
 
 def _weights(tables: Tables) -> np.ndarray:
     # From both sets: a feature's weight must not depend on which of them its holders are in.
     size = min(tables.equal_size, _WEIGHT_ROWS // 2)
-    return entropy_weights(np.r_[tables.space.unit(tables.train[:size]), tables.space.unit(tables.holdout[:size])])
+    real = Points.stacked(tables.points(tables.space.unit, size)[:2])
+    shares = real.flags.sum(axis=0, dtype=float) / len(real)
+    return np.r_[entropy_weights(real.dense), inverse_entropy(entr(shares) + entr(1 - shares))]
 
 
 def identifiability(tables: Tables) -> Identifiability:
     weights = _weights(tables)
-    train, holdout, synthetic = (
-        tables.space.unit(table) * weights for table in (tables.train, tables.holdout, tables.synthetic)
-    )
+    train, holdout, synthetic = (points.weighted(weights) for points in tables.points(tables.space.unit))
     paper, pooled = [], []
     for real in (train, holdout):
         people = real[: tables.queries]
@@ -45,8 +47,12 @@ def identifiability(tables: Tables) -> Identifiability:
 
 
 def yardsticks(tables: Tables, rng: np.random.Generator) -> dict[str, Estimate]:
-    """The paper's epsilon for uniform random rows and for SMOTE, each as many as the real rows used."""
-    real, weights = tables.train[:_YARDSTICK_ROWS], _weights(tables)
+    """The paper's epsilon for uniform random rows and for SMOTE, each as many as the real rows used.
+
+    The rare flags of a wide table are left out.
+    """
+    real = tables.train[:_YARDSTICK_ROWS].drop(columns=tables.rare.names)
+    weights = _weights(tables)[: len(tables.space.features)]
     points = tables.space.unit(real) * weights
     smote = Smote(int(rng.integers(2**63))).fit(real, plan=tables.plan).sample(len(real))
     made = {"random": rng.random(points.shape, np.float32), "smote": tables.space.unit(smote)}
@@ -58,9 +64,7 @@ def adversarial_accuracy(tables: Tables) -> TrainVersusHoldout:
     """The share of rows, real and synthetic, that lie at least as near the other set as their own.
     It is one minus NNAA's accuracy, so the excess over the holdout is the NNAA risk."""
     size = min(tables.equal_size, len(tables.synthetic), _YARDSTICK_ROWS)
-    train, holdout, synthetic = (
-        tables.space.unit(table[:size]) for table in (tables.train, tables.holdout, tables.synthetic)
-    )
+    train, holdout, synthetic = tables.points(tables.space.unit, size)
     own = _gap(synthetic, synthetic, within=True)
     return TrainVersusHoldout.of_shares(
         *(

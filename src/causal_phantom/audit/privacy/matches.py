@@ -33,7 +33,10 @@ def count_among(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
 def exact_copies(tables: Tables, ignored: Collection[str]) -> TrainVersusHoldout:
     """The share of people whose row is in the synthetic table. A fresh outcome (`ignored`) hides no copy."""
     columns = [position for position, name in enumerate(tables.space.columns) if name not in ignored]
-    train, holdout, synthetic = (row_keys(matrix[:, columns]) for matrix in tables.mixed)
+    train, holdout, synthetic = (
+        row_keys(matrix[:, columns]) ^ flags
+        for matrix, flags in zip(tables.mixed, tables.rare.keys(ignored), strict=True)
+    )
     return TrainVersusHoldout.of_shares(count_among(train, synthetic) > 0, count_among(holdout, synthetic) > 0)
 
 

@@ -8,6 +8,7 @@ from causal_phantom.audit.tables import Tables
 from causal_phantom.stats.boosting import telling_apart
 from causal_phantom.stats.intervals import Estimate, TrainVersusHoldout
 from causal_phantom.stats.neighbours import nearest
+from causal_phantom.stats.points import Points
 
 _KERNEL_NEIGHBOURS = 200
 _MOST_REFERENCE_ROWS = 5000
@@ -45,18 +46,15 @@ def judge_attack(name: str, scores: np.ndarray, member: np.ndarray, unusual: np.
 def membership_attacks(tables: Tables) -> list[Attack]:
     """The attacker has real reference people. Each half of the holdout is the reference for attacking the
     other half, so that all of it counts towards the result."""
-    train, holdout, mixed = (
-        tables.train[: tables.queries],
-        tables.holdout[: max(tables.queries, 2 * _MOST_REFERENCE_ROWS)],
-        tables.mixed,
-    )
-    members, outsiders, synthetic = map(tables.space.ranks, (train, holdout, tables.synthetic))
+    members, outsiders, synthetic = tables.points(tables.space.ranks)
+    train, holdout, made = tables.mixed_points
     parts, member, oddness = [], [], []
     for half in (0, 1):
         attacked, known = slice(half, tables.queries, 2), slice(1 - half, 2 * _MOST_REFERENCE_ROWS, 2)
-        scores, odd = neighbour_scores(np.r_[members[attacked], outsiders[attacked]], synthetic, outsiders[known])
-        classify = telling_apart(mixed.synthetic[:_MOST_CLASSIFIER_ROWS], mixed.holdout[known], tables.text_positions)
-        parts.append(scores | {"classifier": classify(np.r_[mixed.train[attacked], mixed.holdout[attacked]])})
+        targets = Points.stacked([members[attacked], outsiders[attacked]])
+        scores, odd = neighbour_scores(targets, synthetic, outsiders[known])
+        classify = telling_apart(made[:_MOST_CLASSIFIER_ROWS], holdout[known], tables.text_positions)
+        parts.append(scores | {"classifier": classify(Points.stacked([train[attacked], holdout[attacked]]))})
         member.append(np.arange(len(odd)) < len(members[attacked]))
         oddness.append(odd)
     odd = np.concatenate(oddness)
@@ -67,14 +65,15 @@ def membership_attacks(tables: Tables) -> list[Attack]:
 
 
 def neighbour_scores(
-    targets: np.ndarray, synthetic: np.ndarray, reference: np.ndarray
+    targets: Points | np.ndarray, synthetic: Points | np.ndarray, reference: Points | np.ndarray
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Each attack's score for each target, and how far each target lies from the reference people."""
     to_synthetic, which = nearest(targets, synthetic, _KERNEL_NEIGHBOURS)
     to_reference = nearest(targets, reference, _KERNEL_NEIGHBOURS)[0]
     # Silverman's bandwidth, for one round Gaussian kernel. Rows beyond the nearest 200 are left out of the sums.
-    count, width = reference.shape
-    bandwidth = max(np.sqrt(reference.var(0).mean()), _TINY) * (count * (width + 2) / 4) ** (-1 / (width + 4))
+    count, variances = len(reference), Points.of(reference).variances()
+    width = len(variances)
+    bandwidth = max(np.sqrt(variances.mean()), _TINY) * (count * (width + 2) / 4) ** (-1 / (width + 4))
 
     def log_kernel(distances: np.ndarray) -> np.ndarray:
         return -0.5 * (distances / bandwidth) ** 2

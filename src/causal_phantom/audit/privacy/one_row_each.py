@@ -12,7 +12,9 @@ _SIGNIFICANCE = 0.0005
 
 
 def overlap_finding(tables: Tables) -> str | None:
-    if shared := _shared_rows(tables.mixed.train, tables.mixed.holdout):
+    flags = pd.factorize(np.concatenate(tables.rare.keys()[:2]))[0]
+    rows = np.c_[np.vstack([tables.mixed.train, tables.mixed.holdout]), flags]
+    if shared := _shared_rows(*np.split(rows, [len(tables.train)])):
         return (
             f"The holdout overlaps the training rows: {public_count(shared)} of its rows are also there, "
             "which is more than chance explains."

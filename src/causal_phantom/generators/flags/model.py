@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
+from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.encoding.layout import Encoded, VariableLayout
 from causal_phantom.generators.flags.predictors import Progress
 from causal_phantom.generators.rules import held_levels
@@ -27,6 +29,10 @@ class FlagModel(NamedTuple):
     predictors: np.ndarray
     """Numbered through `Progress.numbers`, the levels of the other columns, and the flags."""
     weights: np.ndarray
+
+    def left_out(self, real: sparse.csr_array) -> int:
+        """How many flags are never drawn, though 11 people hold them."""
+        return int((real.sum(axis=0)[self.order[self.intercepts == -np.inf]] >= MIN_PEOPLE).sum())
 
     def draw(self, data: Encoded, counts: np.ndarray, layout: VariableLayout, rng: np.random.Generator) -> np.ndarray:
         """[flag, patient], in the table's order. `counts` is how many flags each patient is to have."""

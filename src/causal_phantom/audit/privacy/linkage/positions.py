@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from causal_phantom.audit.tables import Tables
 
@@ -21,6 +22,8 @@ class Positions(NamedTuple):
     """For each column, whether neighbouring values are alike, as those of a number are."""
     members: int
     people: int
+    flags: sparse.csr_array
+    """[row, flag]: the rare flags of a wide table, which are not among the columns above."""
 
     @classmethod
     def of(cls, tables: Tables) -> Self:
@@ -36,7 +39,12 @@ class Positions(NamedTuple):
                 values[values == labels.index(None)] = np.nan
             below[:, column], held[:, column], levels = _place(values, people, is_number)
             ordered[column] = is_number and levels > 3
-        return cls(below, held, ordered, len(train), people)
+        return cls(below, held, ordered, len(train), people, sparse.vstack(tables.rare.matrices, format="csr"))
+
+    @property
+    def flag_shares(self) -> np.ndarray:
+        """The share of real people who hold each rare flag."""
+        return self.flags[: self.people].sum(axis=0, dtype=float) / self.people
 
     def bins(self, column: int, count: int, shift: float = 0) -> np.ndarray:
         """A whole number for each row: a number's quantile bin, or a category's level."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from causal_phantom.audit.privacy.linkage.positions import GAP, Positions
 from causal_phantom.audit.privacy.linkage.tail import Linkage, beyond_the_tail
@@ -13,7 +14,10 @@ _BINS = 12
 _ROWS_PER_KEY = 2
 _LOOK_ALIKE = 0.95
 _BLOCK_CELLS = 200_000
+_BLOCK_FLAGS = 500
 _REDUNDANCY_PAIRS = 20_000
+_REDUNDANT = 0.1
+_FEWEST_TOGETHER = 5
 # A copy keeps a value with these odds, and otherwise has an unrelated one. A kept number may have moved by any scale
 # of closeness alike, down to one person in 2,000; that spreads it over about six factors of e.
 _ODDS = 3.0
@@ -56,6 +60,7 @@ class _Weigher:
         first, second = pairs[:, pairs[0] != pairs[1]]
         known = (self.low[first] != GAP) & (self.low[second] != GAP)
         self.shares = _own_shares(self._weights(first, second), known)
+        self._flags = _FlagWeigher(positions)
 
     def _weights(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """[pair, column]. Two different categories are as far apart as values can be."""
@@ -70,9 +75,38 @@ class _Weigher:
     def scores(self, people: np.ndarray, rows: np.ndarray) -> np.ndarray:
         size = _BLOCK_CELLS // len(self.shares) + 1
         starts = range(0, len(people), size)
-        return np.concatenate(
+        return self._flags.scores(people, rows) + np.concatenate(
             [self._weights(people[at : at + size], rows[at : at + size]) @ self.shares for at in starts]
         )
+
+
+class _FlagWeigher:
+    """The same weights for the rare flags, summed over only those that one of the two rows holds."""
+
+    def __init__(self, positions: Positions) -> None:
+        self._flags, held = positions.flags, positions.flag_shares
+        own = _own_flag_shares(positions.flags[: positions.people], held)
+        # Against two rows that differ: what they gain if both hold the flag, and if both lack it.
+        both, neither = (own * np.log1p(_ODDS / np.maximum(share, _FINEST)) for share in (held, 1 - held))
+        self._if_none = (neither - own * math.log1p(_ODDS)).sum()
+        self._lost, self._regained = self._flags @ neither, both + neither
+
+    def scores(self, people: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        shared = self._flags[people].multiply(self._flags[rows])
+        return self._if_none - self._lost[people] - self._lost[rows] + shared @ self._regained
+
+
+def _own_flag_shares(real: sparse.csr_array, held: np.ndarray) -> np.ndarray:
+    """As `_own_shares`, from the correlations of the flags."""
+    totals = np.ones(len(held))
+    by_flag, spreads = real.T.tocsr(), np.maximum(np.sqrt(held * (1 - held)), 1e-9)
+    for start in range(0, len(held), _BLOCK_FLAGS):
+        pairs = (by_flag[start : start + _BLOCK_FLAGS] @ real).tocoo()
+        first, second = start + pairs.row, pairs.col
+        together = (pairs.data / real.shape[0] - held[first] * held[second]) / (spreads[first] * spreads[second])
+        counted = (together > _REDUNDANT) & (pairs.data >= _FEWEST_TOGETHER) & (first != second)
+        totals += np.bincount(first[counted], together[counted], len(held))
+    return 1 / totals
 
 
 def _own_shares(weights: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -80,7 +114,7 @@ def _own_shares(weights: np.ndarray, known: np.ndarray) -> np.ndarray:
     centred = (weights - (weights * known).sum(0) / np.maximum(known.sum(0), 1)).astype(np.float32) * known
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-6)
     together = centred.T @ centred
-    return 1 / np.maximum(np.where(together > 0.1, together, 0).sum(0), 1)
+    return 1 / np.maximum(np.where(together > _REDUNDANT, together, 0).sum(0), 1)
 
 
 def _sharing(key: np.ndarray, people: int, among: slice) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -104,13 +138,22 @@ def _keys(positions: Positions, rng: np.random.Generator) -> Iterator[np.ndarray
     def hashed(bins: np.ndarray) -> np.ndarray:
         return bins * (rng.integers(2**62) | 1)  # overflow only mixes the bits
 
-    yield sum((hashed(positions.bins(column, 10**6)) for column in range(width)), np.zeros(rows, np.int64))
+    flags, held = positions.flags.astype(np.int64), positions.flag_shares
+
+    def flag_key(chosen: np.ndarray) -> np.ndarray:
+        values = np.zeros(len(held), np.int64)
+        values[chosen] = rng.integers(2**62, size=len(chosen))
+        return flags @ values
+
+    yield sum((hashed(positions.bins(column, 10**6)) for column in range(width)), flag_key(np.arange(len(held))))
     # By chance two people share a value as often as a person's own value is held, or a bin's width.
     sample = positions.held[: positions.people][:_REDUNDANCY_PAIRS]
     information = -np.log(np.maximum(sample, positions.ordered / _BINS).mean(0))
+    information = np.r_[information, -np.log(held**2 + (1 - held) ** 2)]
     for number in range(_KEYS):
         # Correlated columns tell less than the sum of their parts, so every second key is longer.
         needed = np.log(rows - positions.people) * (1.5 if number % 2 else 1)
-        order = rng.permutation(width)
-        chosen = order[: min(information[order].cumsum().searchsorted(needed) + 1, -(-3 * width // 4))]
-        yield sum((hashed(positions.bins(column, _BINS, rng.random())) for column in chosen), np.zeros(rows, np.int64))
+        order = rng.permutation(len(information))
+        chosen = order[: min(information[order].cumsum().searchsorted(needed) + 1, -(-3 * len(order) // 4))]
+        columns = (hashed(positions.bins(column, _BINS, rng.random())) for column in chosen[chosen < width])
+        yield sum(columns, flag_key(chosen[chosen >= width] - width))
