@@ -35,7 +35,7 @@ def plan_trials(
     """Replicates have the same number of rows on both sides, or their errors would not compare."""
     names, synthetic = chosen_estimators(settings, study.roles), sources["synthetic"].main
     if flags := many_flags(synthetic.patients):
-        logger.info(
+        logger.warning(
             "Of the %s flags, the built-in estimators adjust for each person's count, and for up to %d that go most "
             "with the treatment or the outcome.",
             f"{len(flags):,}",

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from causal_phantom.core.spreadsheets import write_csv
+from causal_phantom.stats.flags import many_flags
 
 _LONGEST_NAME, _LONGEST_LABEL = 32, 80
 _UNICODE_FORMAT = 118  # Stata 14 and later
@@ -44,7 +45,9 @@ def write_stata(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
     """One .dta file for each table. Where names had to change, names.csv lists them."""
     names = stata_names(column for table in tables.values() for column in table)
     for title, table in tables.items():
-        pd.DataFrame({names[name]: _storable(table[name]) for name in table}).to_stata(
+        flags = set(many_flags(table))
+        columns = {name: table[name].astype("int8") if name in flags else _storable(table[name]) for name in table}
+        pd.DataFrame(columns).rename(columns=names).to_stata(
             folder / f"{title}.dta",
             write_index=False,
             version=_UNICODE_FORMAT,
