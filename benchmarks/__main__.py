@@ -12,6 +12,8 @@ NAMES = [
     "outcomes",
     "hardness",
     "gate",
+    "informed",
+    "releases",
     "audit_speed",
     "estimator_speed",
     "transfer",

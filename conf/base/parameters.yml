@@ -96,6 +96,7 @@ outcome:
 audit:
   limits:
     membership_auc: 0.55
+    informed_auc: 0.60
     true_positive_rate: 0.04
     identifiability_excess: 0.03
     significance: 0.01

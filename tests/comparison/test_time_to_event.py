@@ -7,12 +7,13 @@ from support.follow_up import ROLES, followed_patients
 from causal_phantom.comparison.results import GeneratorComparison
 
 
-def test_generators_are_compared_on_a_table_with_a_follow_up_time(tmp_path):
+def test_generators_are_compared_on_a_table_with_a_follow_up_time(tmp_path, caplog):
     people = followed_patients(2000)
     people.assign(died=people["died"] + 1).to_csv(tmp_path / "people.csv", index=False)
     roles = [*ROLES, "--event", "died", "--event-level", "2"]
-    made = run_synthesize(tmp_path / "people.csv", tmp_path, "outcome.steps=60", roles=roles)
-    assert "Horizon: risks are compared at time = 1000." in made.output
+    caplog.set_level("INFO")
+    run_synthesize(tmp_path / "people.csv", tmp_path, "outcome.steps=60", roles=roles)
+    assert "Horizon: risks are compared at time = 1000." in caplog.text
     assert set(pd.read_parquet(tmp_path / "release/patients.parquet")["died"]) == {0, 1}
     generated = pd.read_parquet(next(tmp_path.rglob("*Z-*/generated_patients.parquet")))
     assert not {"time", "died"} & set(generated)

@@ -1,5 +1,6 @@
 from support import toy_patients, toy_study
 
+from causal_phantom.core.study import Step
 from causal_phantom.generators.registry import make_generator
 from causal_phantom.pipelines.generate.nodes import generate_patients
 
@@ -7,6 +8,7 @@ from causal_phantom.pipelines.generate.nodes import generate_patients
 def test_the_default_number_of_rows_does_not_give_the_real_count_away():
     def released(people, rows=None):
         table = toy_patients(people)
-        return len(generate_patients(make_generator("independent", 0).fit(table), toy_study(table), rows, 0))
+        study = toy_study(table).model_copy(update={"attrition": [Step("Everyone", 0, people * 10 // 7)]})
+        return len(generate_patients(make_generator("independent", 0).fit(table), study, rows, 0))
 
     assert [released(297), released(303), released(303, rows=251)] == [300, 300, 251]

@@ -11,7 +11,6 @@ from omegaconf import OmegaConf
 from support import Project, phantom
 
 from causal_phantom import load_release
-from causal_phantom.core.trees import differing
 from causal_phantom.kedro_ext.config_loader import LayeredConfigLoader
 from causal_phantom.settings import CONFIG_LOADER_ARGS
 
@@ -93,7 +92,7 @@ def test_the_users_edits_survive(old):
     output = phantom("upgrade", old.folder).output
     after = configuration(old, "parameters")
     assert (after["deidentify"]["fewest_people"], after["deidentify"]["youngest"]) == (20, 21)
-    assert not {key for key in differing(OmegaConf.to_container(before), after) if key[0] == "scenarios"}
+    assert {name: after["scenarios"][name] for name in before["scenarios"]} == before["scenarios"]
     assert "paper" not in after["scenarios"]
     catalog = configuration(old, "catalog")
     assert catalog["train"]["filepath"] == "data/elsewhere/train.parquet"

@@ -93,7 +93,7 @@ def change_every_constant(monkeypatch, factor):
                 elif isinstance(value, tuple) and all(isinstance(part, float) for part in value):
                     monkeypatch.setattr(module, name, tuple(part * factor for part in value))
     schedule_of = Schedule.of
-    monkeypatch.setattr(Schedule, "of", lambda layout, rows: schedule_of(layout, rows)._replace(hidden=5))
+    monkeypatch.setattr(Schedule, "of", lambda rows, sparsity: schedule_of(rows, sparsity)._replace(hidden=5))
 
 
 def test_the_stored_models_cover_every_generator_and_every_kind_of_column(unpack):

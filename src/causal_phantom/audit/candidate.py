@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from causal_phantom.audit.privacy.informed import ShadowEvidence
 from causal_phantom.audit.results import Audit
 from causal_phantom.audit.run import run_audit
 from causal_phantom.audit.settings import AuditSettings
@@ -22,13 +23,14 @@ def audit_candidate(
     study: Study,
     simulation: Simulation | None = None,
     scenario: Scenario | None = None,
+    shadows: ShadowEvidence | None = None,
 ) -> Audit:
     """Privacy is judged on every scenario's tables, and fidelity on the main ones."""
     tables = {name: _comparable(data.patients, train, study.roles.outcome) for name, data in scenarios.items()}
     truths = {"truth file" if name == RELEASE else f"truth file of {name}": data for name, data in scenarios.items()}
     pools = _pools(list(tables.values())) if len(tables) > 1 else []
     audit = run_audit(
-        train, holdout, tables[RELEASE], settings, seed, study, truths, pools, simulation, scenario=scenario
+        train, holdout, tables[RELEASE], settings, seed, study, truths, pools, simulation, scenario, shadows
     )
     audit.rows["synthetic"] = sum(len(table) for table in tables.values())
     return audit

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from causal_phantom.audit.privacy.informed import SMALLEST_COHORT, Informed
 from causal_phantom.audit.privacy.linkage.some_columns import CopiedColumns
 from causal_phantom.audit.privacy.linkage.tail import Linkage
 from causal_phantom.audit.privacy.membership import Attack
 from causal_phantom.audit.results import Check, Privacy, Verdict
 from causal_phantom.audit.settings import Limits
 from causal_phantom.core.small_cells import is_hidden, public_count, public_share
-from causal_phantom.stats.intervals import TrainVersusHoldout
+from causal_phantom.stats.intervals import Estimate, TrainVersusHoldout
 
 GATED = (
     "membership",
     "truth_file",
+    "informed",
     "identifiability",
     "exact_copies",
     "identity_disclosure",
@@ -21,25 +23,29 @@ GATED = (
     "copied_columns",
 )
 SIGNIFICANCE_TESTS = 5
-"""The checks that share `limits.significance`: all of GATED but the first two, which have fixed limits."""
+"""The checks that share `limits.significance`: all of GATED but the first three, which have fixed limits."""
 
 # In a cohort too small to pass, a limit can be crossed by chance. Only this much evidence is then a clear leak.
 _CLEAR_P = 1e-4
 _CLEAR_Z = 3.7
+_OVER_Z = 2.33  # beside shadow models, a small holdout's AUC must be over its limit at the 1% level
 # Any fitted model matches its members a little more often than outsiders. Copying does so many times over.
 _COPIED_RATIO = 3
 _MOST_NAMED = 10
 
 _LEAK = (
-    "Use more patients or fewer columns, or regularise more (generator.name=autoregressive with "
-    "generator.sparsity=4). Do not reseed until it passes."
+    "Use more patients or fewer columns, or release fewer rows. Or have adsgan or autoregressive leak less, with "
+    "generator.budget=0.57. Do not reseed until it passes."
 )
 _COPIES = (
     "Use a generator that does not copy, such as autoregressive. Do not just delete the matching rows or release "
     "fewer: the rest would leak in the same way."
 )
 _TRUTH_LEAK = "Regularise the outcome network more (a higher outcome.sparsity), or use more patients."
-_SMALL = "Use more patients: the holdout needs several hundred people to rule out a leak."
+_SMALL = (
+    f"Use more patients. Shadow models of adsgan or autoregressive can judge a cohort of {SMALLEST_COHORT}; without "
+    "them, the holdout needs several hundred people."
+)
 
 
 def decide(privacy: Privacy, failures: dict[str, str], limits: Limits, tables: int = 1) -> tuple[Verdict, list[Check]]:
@@ -47,12 +53,16 @@ def decide(privacy: Privacy, failures: dict[str, str], limits: Limits, tables: i
     gate = _Gate(
         limits,
         level=limits.significance / (SIGNIFICANCE_TESTS * tables),  # Bonferroni
-        precise=all(attack.auc.high < limits.inconclusive_auc for attack in privacy.attacks),
+        precise=all(auc.high < limits.inconclusive_auc for auc in _deciding_aucs(privacy)),
     )
     checks = [*gate.checks(privacy), *_preconditions(privacy)]
     checks += [_not_measured(name, failures[name]) for name in (*GATED, "coverage", "overlap") if name in failures]
     verdicts = {check.verdict for check in checks}
     return "fail" if "fail" in verdicts else "inconclusive" if "inconclusive" in verdicts else "pass", checks
+
+
+def _deciding_aucs(privacy: Privacy) -> list[Estimate]:
+    return [privacy.shadow_membership] if privacy.shadow_membership else [attack.auc for attack in privacy.attacks]
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,8 @@ class _Gate:
             yield self._excess("Exact copies", privacy.exact_copies, "have their whole row in the release", _COPIES)
         if privacy.attacks:
             yield from self._membership(privacy)
+        if privacy.informed and privacy.tracing:
+            yield self._informed(privacy.informed, privacy.tracing)
         if privacy.identifiability:
             what, margin = "lie nearer to a synthetic row than to any real person", self.limits.identifiability_excess
             yield self._excess("Identifiability", privacy.identifiability.pooled, what, _LEAK, margin)
@@ -135,6 +147,13 @@ class _Gate:
         )
         over = auc.value > limits.membership_auc or not self.precise
         clear = auc.value - _CLEAR_Z * auc.error > limits.membership_auc
+        if (pooled := privacy.shadow_membership) and auc.value - _OVER_Z * auc.error <= limits.membership_auc:
+            finding = (
+                f"{100 * (pooled.value - 0.5):.1f} points better than a coin. On shadow models, the best attack picks "
+                f"the patient {pooled.value:.1%} of the time ({pooled.low:.1%} to {pooled.high:.1%}). On the small "
+                f"holdout it is {auc.value:.1%} ({auc.low:.1%} to {auc.high:.1%}), which is not clearly over the limit."
+            )
+            over = pooled.value > limits.membership_auc or not self.precise
         yield self._check("Membership", finding, limit, over, clear, advice(worst))
 
         worst = max(privacy.attacks, key=lambda attack: attack.found.train.value)
@@ -144,7 +163,35 @@ class _Gate:
             f"{limits.true_positive_rate:.0%} of training patients",
             found.train.value > limits.true_positive_rate,
         )
-        yield self._check("Confident membership", finding, limit, over, found.p_value < _CLEAR_P, advice(worst))
+        clear = found.p_value < _CLEAR_P
+        if privacy.shadow_membership:  # a small holdout cannot place the threshold; the informed attack has this rate
+            limit, over = f"clearly over {limit}", over and clear
+        yield self._check("Confident membership", finding, limit, over, clear, advice(worst))
+
+    def _informed(self, informed: Informed, on_release: Attack) -> Check:
+        limits, auc = self.limits, informed.auc
+        basis = (
+            f"This comes from {informed.shadow_models} shadow models."
+            if informed.shadow_models
+            else "There were no shadow models, so the attacker knew only the holdout. A real one could do better."
+        )
+        finding = (
+            f"{100 * (auc.value - 0.5):.1f} points better than a coin. Someone who knows the population and the method "
+            f"picks the patient {auc.value:.1%} of the time ({auc.low:.1%} to {auc.high:.1%}), and names "
+            f"{_few(informed.found)} of patients while accusing 1% of strangers."
+        )
+        if informed.exposed_auc is not None and informed.exposed_found is not None:
+            finding += (
+                f" For the most exposed 5% these are {informed.exposed_auc:.0%} and {_few(informed.exposed_found)}."
+            )
+        # Shadow models speak for the generator, and the release might have come from elsewhere.
+        clear = on_release.auc.value - _CLEAR_Z * on_release.auc.error > limits.informed_auc
+        if clear and informed.shadow_models:
+            basis += f" On the release itself it is {on_release.auc.value:.1%}."
+        is_sure = informed.shadow_models > 0 or on_release.found.p_value < _CLEAR_P
+        over = auc.value > limits.informed_auc or clear or (informed.found > limits.true_positive_rate and is_sure)
+        limit = f"{limits.informed_auc:.0%} (its AUC), and {limits.true_positive_rate:.0%} of patients named"
+        return self._check("Informed attacker", f"{finding} {basis}", limit, over, clear, _LEAK)
 
     def _population(self, risk: float) -> Check:
         finding = f"Against the population supplied, the risk of meaningful identity disclosure is {risk:.3f}."
@@ -152,6 +199,11 @@ class _Gate:
         return self._check(
             "Population risk", finding, f"{limit:g}", risk > limit, True, "Coarsen or drop quasi-identifiers."
         )
+
+
+def _few(share: float) -> str:
+    """To a whole per cent, so that no small count follows from it."""
+    return f"about {max(share, 0.01):.0%}" if share >= 0.005 else "under 1%"
 
 
 def _excess_in_words(found: TrainVersusHoldout, what: str) -> str:

@@ -10,6 +10,7 @@ from causal_phantom.audit.fidelity.shapes import Correlations, Violin
 from causal_phantom.audit.fidelity.usefulness import Usefulness
 from causal_phantom.audit.privacy.disclosure import Disclosure
 from causal_phantom.audit.privacy.identifiability import Identifiability
+from causal_phantom.audit.privacy.informed import Informed
 from causal_phantom.audit.privacy.linkage.some_columns import CopiedColumns
 from causal_phantom.audit.privacy.linkage.tail import Linkage
 from causal_phantom.audit.privacy.matches import SinglingOut
@@ -27,6 +28,11 @@ class Privacy(BaseModel):
     identifiability: Identifiability | None
     exact_copies: TrainVersusHoldout | None
     identity_disclosure: Disclosure | None
+    informed: Informed | None = None
+    tracing: Attack | None = None
+    """The informed attack on the release itself, by someone who knows the population only from the holdout."""
+    shadow_membership: Estimate | None = None
+    """For a small cohort: the best AUC of the `membership` attacks, pooled over shadow models."""
     linkage: Linkage | None = None
     copied_columns: CopiedColumns | None = None
     uncovered: dict[str, str] | None = None
@@ -66,6 +72,7 @@ class Audit(BaseModel):
     note: str = ""
     judged_on: str = ""
     """The day, as YYYY-MM-DD."""
+    informed_auc: float | None = None
     checks: list[Check]
     limits: Limits
     rows: dict[str, int]

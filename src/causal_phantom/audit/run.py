@@ -14,6 +14,7 @@ from causal_phantom.audit.fidelity.usefulness import usefulness
 from causal_phantom.audit.gate import decide
 from causal_phantom.audit.measuring import Measurements, load_metrics
 from causal_phantom.audit.privacy import disclosure, identifiability, matches
+from causal_phantom.audit.privacy.informed import ShadowEvidence, tracing_attack
 from causal_phantom.audit.privacy.linkage.positions import Positions
 from causal_phantom.audit.privacy.linkage.some_columns import copied_columns
 from causal_phantom.audit.privacy.linkage.whole_rows import record_linkage
@@ -24,7 +25,7 @@ from causal_phantom.audit.results import Audit, Check, Fidelity, Privacy, Verdic
 from causal_phantom.audit.settings import AuditSettings
 from causal_phantom.audit.tables import Tables
 from causal_phantom.columns.planning import plan_or_describe
-from causal_phantom.core.roles import PATIENT_ID, find_column
+from causal_phantom.core.roles import PATIENT_ID, Roles, find_column
 from causal_phantom.core.seeds import stream
 from causal_phantom.core.study import Study
 from causal_phantom.outcomes.scenario import Scenario
@@ -42,7 +43,7 @@ class _Judgement(NamedTuple):
 
 
 def _measure_gated(
-    tables: Tables, settings: AuditSettings, seed: int, outcomes: list[str], measure: Measurements
+    tables: Tables, settings: AuditSettings, seed: int, roles: Roles | None, measure: Measurements
 ) -> Privacy:
     known = disclosure.quasi_identifiers(tables, settings.quasi_identifiers)
     population = read_table(settings.population) if settings.population else None
@@ -50,7 +51,11 @@ def _measure_gated(
         find_column(name, population.columns)  # type: ignore[union-attr]
 
     positions = cache(lambda: Positions.of(tables))
+    outcomes, treatment = (roles.outcome_columns(), roles.treatment) if roles else ([], None)
+    tracing, informed = measure("informed", lambda: tracing_attack(tables, treatment)) or (None, None)
     return Privacy(
+        tracing=tracing,
+        informed=informed,
         linkage=measure("linkage", lambda: record_linkage(positions(), stream(seed, "linkage"))),
         copied_columns=measure("copied_columns", lambda: copied_columns(positions(), tables.space.columns)),
         membership=measure("membership", lambda: membership_attacks(tables)),
@@ -66,7 +71,7 @@ def _measure_gated(
 def judge_tables(tables: Tables, settings: AuditSettings, seed: int) -> tuple[Verdict, list[Check]]:
     """The attacks of `run_audit` and their verdict, without the cost of what is only reported."""
     measure = Measurements()
-    return decide(_measure_gated(tables, settings, seed, [], measure), measure.failures, settings.limits)
+    return decide(_measure_gated(tables, settings, seed, None, measure), measure.failures, settings.limits)
 
 
 def run_audit(
@@ -80,6 +85,7 @@ def run_audit(
     pools: Sequence[pd.DataFrame] = (),
     simulation: Simulation | None = None,
     scenario: Scenario | None = None,
+    shadows: ShadowEvidence | None = None,
 ) -> Audit:
     """`truths` are tables with their truth, by the name of the attack on each; they and `simulation` need `study`.
 
@@ -110,8 +116,10 @@ def run_audit(
 
     def judged(pool: pd.DataFrame) -> _Judgement:
         aligned, attacks = tables if pool is synthetic else prepared(pool), Measurements()
-        privacy = _measure_gated(aligned, settings, seed, study.roles.outcome_columns() if study else [], attacks)
+        privacy = _measure_gated(aligned, settings, seed, study.roles if study else None, attacks)
         privacy.truth_file, privacy.overlap = truth_file, overlap
+        if shadows:
+            privacy.informed, privacy.shadow_membership = shadows
         privacy.uncovered = attacks("coverage", lambda: uncovered_columns(pool, aligned))
         failures = measure.failures | attacks.failures
         return _Judgement(*decide(privacy, failures, settings.limits, len(pools) or 1), privacy, failures)
@@ -139,6 +147,7 @@ def run_audit(
         verdict=verdict,
         note=study.source_note if study else "",
         judged_on=date.today().isoformat(),
+        informed_auc=privacy.informed.auc.value if privacy.informed else None,
         checks=checks,
         limits=settings.limits,
         rows={"train": len(train), "holdout": len(holdout), "synthetic": len(synthetic)},

@@ -7,6 +7,7 @@ from causal_phantom.core.settings import LocalPath, Settings
 
 class Limits(Settings):
     membership_auc: float = Field(0.55, gt=0.5, le=1)
+    informed_auc: float = Field(0.60, gt=0.5, le=1)
     true_positive_rate: float = Field(0.04, gt=0.01, le=1)
     identifiability_excess: float = Field(0.03, gt=0, le=1)
     significance: float = Field(0.01, gt=0, lt=1)

@@ -25,6 +25,7 @@ from causal_phantom.generators.flags.fitting import fit_flags
 from causal_phantom.generators.flags.model import FlagModel
 from causal_phantom.generators.rule_inference import infer_rules
 from causal_phantom.generators.rules import InferredRules
+from causal_phantom.generators.shadows import Release
 from causal_phantom.stats.flags import flag_matrix
 
 logger = logging.getLogger(__name__)
@@ -163,6 +164,10 @@ class Generator(ABC, Generic[S]):
             self._state = None  # half a model must not sample
             raise
         return self
+
+    def shadow_release(self, roles: Roles | None, plan: ColumnPlan | None) -> Release | None:
+        """How to fit and sample this generator afresh, for the gate's shadow models. None if that is too slow."""
+        return None
 
     def _flags_apart(self, frame: pd.DataFrame, treatment: str | None, encoder: TableEncoder | None) -> list[str]:
         if not self.uses_flag_model:

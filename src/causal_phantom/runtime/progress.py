@@ -1,5 +1,6 @@
 """Signs of life, on standard error and only where someone is watching."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from multiprocessing import current_process
@@ -28,3 +29,14 @@ def working(label: str) -> Iterator[None]:
     with Progress(*columns, console=console, transient=True, disable=_unwatched(console)) as progress:
         progress.add_task(label, total=None)
         yield
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For a rehearsal, whose messages would be taken for those of the real thing."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(before)

@@ -1,5 +1,6 @@
 """What all torch models here share: devices, seeding, precision, training steps and weights as plain arrays."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -58,17 +59,18 @@ class Penalty(NamedTuple):
     """What is taken from some weights after each step, per unit of learning rate."""
 
     weights: torch.Tensor
-    threshold: float = 0.0
+    threshold: float | torch.Tensor = 0.0
     """Each weight moves this far towards zero, and stops there: the proximal step of an L1 penalty."""
-    decay: float = 0.0
+    decay: float | torch.Tensor = 0.0
     """Each weight loses this share of itself."""
+    knee: float = math.inf
+    """The size of a weight whose threshold is halved."""
 
     @torch.no_grad()
     def apply(self, rate: float) -> None:
-        if self.threshold:
-            self.weights.copy_(nn.functional.softshrink(self.weights, rate * self.threshold))
-        if self.decay:
-            self.weights.mul_(1 - rate * self.decay)
+        sizes = self.weights.abs()
+        steps = (sizes / self.knee).add_(1).reciprocal_().mul_(rate * self.threshold)
+        self.weights.copy_(sizes.sub_(steps).clamp_(min=0).mul_(1 - rate * self.decay).copysign_(self.weights))
 
 
 def soft_threshold_steps(

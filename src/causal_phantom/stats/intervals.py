@@ -22,6 +22,10 @@ class Estimate(BaseModel):
         return (self.high - self.low) / (2 * _Z)
 
     @classmethod
+    def of_error(cls, value: float, error: float) -> Self:
+        return cls(value=value, low=value - _Z * error, high=value + _Z * error)
+
+    @classmethod
     def of_mean(cls, values: np.ndarray) -> Self:
         mean, margin = values.mean(), _Z * stats.sem(values)
         # The values are risks, so their sum is the number of people expected.

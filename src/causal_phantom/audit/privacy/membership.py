@@ -44,8 +44,16 @@ def judge_attack(name: str, scores: np.ndarray, member: np.ndarray, unusual: np.
 
 
 def membership_attacks(tables: Tables) -> list[Attack]:
-    """The attacker has real reference people. Each half of the holdout is the reference for attacking the
-    other half, so that all of it counts towards the result."""
+    scores, member, unusual = membership_scores(tables)
+    return [judge_attack(name, values, member, unusual) for name, values in scores.items()]
+
+
+def membership_scores(tables: Tables) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
+    """Each attack's scores, who is a member, and who is unusual.
+
+    The attacker has real reference people. Each half of the holdout is the reference for attacking the other half, so
+    that all of it counts towards the result.
+    """
     members, outsiders, synthetic = tables.points(tables.space.ranks)
     train, holdout, made = tables.mixed_points
     parts, member, oddness = [], [], []
@@ -59,9 +67,7 @@ def membership_attacks(tables: Tables) -> list[Attack]:
         oddness.append(odd)
     odd = np.concatenate(oddness)
     unusual = odd > np.quantile(odd, 1 - _UNUSUAL_SHARE)
-    return [
-        judge_attack(name, np.r_[parts[0][name], parts[1][name]], np.concatenate(member), unusual) for name in parts[0]
-    ]
+    return {name: np.r_[parts[0][name], parts[1][name]] for name in parts[0]}, np.concatenate(member), unusual
 
 
 def neighbour_scores(

@@ -1,12 +1,12 @@
 """ADS-GAN as Shi et al. (2022) adapt it: G(x, z), a gradient penalty and a contrastive identifiability loss.
 
-G first turns z into a draft (categories from a likelihood chain, scores from a linear Gaussian model),
+G first turns z into a draft (a row of the likelihood chain),
 and a perceptron then corrects the draft, given the real row x. Only that correction is trained adversarially.
 """
 
 import copy
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -14,14 +14,16 @@ from pydantic import BaseModel, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from causal_phantom.encoding.layout import Encoded
-from causal_phantom.generators.base import Generator, GeneratorSettings
+from causal_phantom.generators.base import Generator
+from causal_phantom.generators.budgeted import BudgetedGenerator, BudgetSettings
 from causal_phantom.generators.gans.correction import Correction, CorrectionArchitecture
 from causal_phantom.generators.gans.critics import PenalisedCritic
 from causal_phantom.generators.gans.identifiability import Neighbourhoods, WeightedDistance, identifiability_loss
 from causal_phantom.generators.gans.training import FakeBatch, GanTrainer
 from causal_phantom.generators.gans.views import OneHot, Rows
 from causal_phantom.generators.likelihood.architecture import ChainArchitecture
-from causal_phantom.generators.likelihood.calibration import CALIBRATION_ROWS, Calibration, calibration_knots
+from causal_phantom.generators.likelihood.autoregressive import Autoregressive, AutoregressiveSettings
+from causal_phantom.generators.likelihood.calibration import Calibration, calibration_knots, calibration_rows
 from causal_phantom.generators.likelihood.chain import Chain
 from causal_phantom.generators.likelihood.sampling import draw_from
 from causal_phantom.generators.likelihood.schedule import Schedule
@@ -49,7 +51,7 @@ _LAMBDA_GROWTH = 1.5
 _DISTANT_EPSILON = 0.00008  # the paper's figure
 
 
-class AdsGanSettings(GeneratorSettings):
+class AdsGanSettings(BudgetSettings):
     preset: Literal["realistic", "distant"] = "realistic"
     steps: PositiveInt | None = None
     learning_rate: PositiveFloat = 0.001
@@ -69,10 +71,9 @@ class AdsGanArchitecture(BaseModel):
     calibration_knots: list[float]
 
 
-class AdsGan(Generator[AdsGanSettings]):
+class AdsGan(BudgetedGenerator[AdsGanSettings]):
     name = "adsgan"
     settings_model = AdsGanSettings
-    uses_flag_model = True
 
     def learn(self, data: Encoded, rng: np.random.Generator) -> None:
         state, layout = self.state, self.state.encoder.layout
@@ -89,19 +90,24 @@ class AdsGan(Generator[AdsGanSettings]):
                 self._fit_draft(validation, movable=np.zeros(0, int))
                 kept = self._train_most_realistic(self._trainer(reference, distance), validation)
                 self._correction.load_state_dict(kept.state_dict())
-                self._calibration.fit(*self._generate(CALIBRATION_ROWS))
+                self._calibration.fit(*self._generate(calibration_rows(len(data))), len(data), self.settings.blur or 0)
 
     def _fit_draft(self, validation: Encoded, movable: np.ndarray) -> None:
         """Build the networks, and fit the likelihood model whose rows the correction starts from."""
         layout = self.state.encoder.layout
-        schedule = Schedule.of(layout, len(self._real))
+        schedule = Schedule.of(self.state.rows, self.settings.sparsity or 0)
         self.state.architecture = AdsGanArchitecture(
-            chain=ChainArchitecture.choose(layout, schedule.hidden, components=1),
+            chain=ChainArchitecture.choose(layout, schedule.hidden, AutoregressiveSettings().components),
             correction=CorrectionArchitecture.choose(self.settings.width),
             calibration_knots=calibration_knots(),
         ).model_dump()
         self._build(movable)
-        self.state.losses = fit_chain(self._chain, self._real, validation, schedule)
+        self.state.losses = fit_chain(self._chain, self._real, validation, schedule, self.state.treatment)
+        self._chain.blur_shares(self._real, self.settings.blur or 0)
+
+    def _shadow(self, settings: AdsGanSettings, seed: int) -> Generator[Any]:
+        """The draft alone, which holds nearly all that is fitted. The correction is too slow to be repeated."""
+        return Autoregressive(seed, **settings.model_dump(include={*BudgetSettings.model_fields, "device"}))
 
     def _build(self, movable: np.ndarray) -> None:
         state, layout = self.state, self.state.encoder.layout

@@ -1,13 +1,13 @@
 """A likelihood model of each column given the earlier ones."""
 
 import numpy as np
-from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import nn
 
 from causal_phantom.encoding.layout import Encoded
-from causal_phantom.generators.base import Generator, GeneratorSettings
+from causal_phantom.generators.budgeted import BudgetedGenerator, BudgetSettings
 from causal_phantom.generators.likelihood.architecture import ChainArchitecture
-from causal_phantom.generators.likelihood.calibration import CALIBRATION_ROWS, Calibration, calibration_knots
+from causal_phantom.generators.likelihood.calibration import Calibration, calibration_knots, calibration_rows
 from causal_phantom.generators.likelihood.chain import Chain
 from causal_phantom.generators.likelihood.sampling import draw_from
 from causal_phantom.generators.likelihood.schedule import Schedule
@@ -15,13 +15,12 @@ from causal_phantom.generators.likelihood.training import fit_chain, split_valid
 from causal_phantom.runtime.torch_helpers import Device, choose_device, load_weights, seeded, weights_of
 
 
-class AutoregressiveSettings(GeneratorSettings):
+class AutoregressiveSettings(BudgetSettings):
     """A setting left out follows the size of the table."""
 
     steps: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
     hidden: NonNegativeInt | None = None
-    sparsity: NonNegativeFloat | None = None
     components: PositiveInt = 3
     device: Device = "auto"
 
@@ -31,14 +30,13 @@ class AutoregressiveArchitecture(BaseModel):
     calibration_knots: list[float]
 
 
-class Autoregressive(Generator[AutoregressiveSettings]):
+class Autoregressive(BudgetedGenerator[AutoregressiveSettings]):
     name = "autoregressive"
     settings_model = AutoregressiveSettings
-    uses_flag_model = True
 
     def _schedule(self) -> Schedule:
         given = self.settings.model_dump(include=set(Schedule._fields), exclude_none=True)
-        return Schedule.of(self.state.encoder.layout, self.state.rows)._replace(**given)
+        return Schedule.of(self.state.rows, self.settings.sparsity or 0)._replace(**given)
 
     def _build(self) -> None:
         state = self.state
@@ -49,15 +47,16 @@ class Autoregressive(Generator[AutoregressiveSettings]):
         self._parts.to(choose_device(self.settings.device))
 
     def learn(self, data: Encoded, rng: np.random.Generator) -> None:
-        schedule = self._schedule()
+        schedule, blur = self._schedule(), self.settings.blur or 0
         self.state.architecture = AutoregressiveArchitecture(
             chain=ChainArchitecture.choose(self.state.encoder.layout, schedule.hidden, self.settings.components),
             calibration_knots=calibration_knots(),
         ).model_dump()
         with seeded(rng):
             self._build()
-            self.state.losses = fit_chain(self._chain, *split_validation(data, rng), schedule)
-            self._calibration.fit(*draw_from(self._chain, CALIBRATION_ROWS))
+            self.state.losses = fit_chain(self._chain, *split_validation(data, rng), schedule, self.state.treatment)
+            self._chain.blur_shares(data, blur)
+            self._calibration.fit(*draw_from(self._chain, calibration_rows(len(data))), len(data), blur)
 
     def draw(self, count: int, rng: np.random.Generator) -> Encoded:
         with seeded(rng):

@@ -8,9 +8,13 @@ from torch import Tensor, nn
 from causal_phantom.encoding.layout import Encoded, VariableLayout
 from causal_phantom.generators.likelihood.sampling import chosen_rows
 
-CALIBRATION_ROWS = 20_000
 _KNOTS, _KNOT_RANGE = 25, 3.0
 _FEWEST_DRAWS = 200  # with fewer, the quantiles' own noise would do more harm than the map does good
+
+
+def calibration_rows(people: int) -> int:
+    """Enough draws that their noise is small beside the cohort's own."""
+    return int(np.clip(10 * people, 5000, 20_000))
 
 
 def calibration_knots() -> list[float]:
@@ -28,12 +32,22 @@ class Calibration(nn.Module):
         self.layout, self.knots = layout, np.array(knots)
         self.register_buffer("quantiles", torch.tensor(np.tile(self.knots, (layout.numerics, 1))))
 
-    def fit(self, logits: Tensor, scores: Tensor) -> None:
+    def fit(self, logits: Tensor, scores: Tensor, people: int, blur: float) -> None:
+        """`blur` moves each curve by that multiple of the variance that sampling `people` gave it."""
         drawn = chosen_rows(self.layout, logits, scores)
         known = ~self.layout.blank(drawn.codes)[:, self.layout.categoricals :]
         for position, rows in enumerate(known.T):
             if rows.sum() >= _FEWEST_DRAWS:
-                self.quantiles[position] = torch.tensor(np.quantile(drawn.scores[rows, position], ndtr(self.knots)))
+                shares = self._shares(people * rows.mean(), blur)
+                self.quantiles[position] = torch.tensor(np.quantile(drawn.scores[rows, position], shares))
+
+    def _shares(self, people: float, blur: float) -> np.ndarray:
+        """The share below each knot, as a sample of people / blur would show it."""
+        shares = ndtr(self.knots)
+        if not blur:
+            return shares
+        between = torch.tensor(np.diff(np.r_[0, shares, 1]) * people / blur)
+        return torch.distributions.Dirichlet(between).sample().cumsum(0)[:-1].clamp(0, 1).numpy()
 
     def rows(self, logits: Tensor, scores: Tensor) -> Encoded:
         values = scores.cpu().numpy().copy()

@@ -112,6 +112,16 @@ class Chain(nn.Module):
             heads = self.heads[-1]
             heads.bias[:, heads.hidden : heads.hidden + components] = torch.linspace(-0.5, 0.5, components)
 
+    @torch.no_grad()
+    def blur_shares(self, data: Encoded, blur: float) -> None:
+        """Moves each level's share by `blur` times the variance that sampling gave it."""
+        for variable, size in enumerate(self.layout.sizes):
+            codes = data.codes[:, variable]
+            counts = torch.tensor(np.bincount(codes[codes >= 0], minlength=size)).clamp(min=1)
+            heads, position = self.places[variable]
+            noise = torch.randn(size) * (blur / counts).sqrt()
+            heads.bias[position, heads.hidden : heads.hidden + size] += noise.to(heads.bias)
+
     def losses(self, codes: Tensor, scores: Tensor, known: Tensor) -> Tensor:
         """Each variable's summed negative log-likelihood. Arguments are laid out as [variable, row]."""
         features = self._features(codes, scores)

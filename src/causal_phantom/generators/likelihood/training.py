@@ -4,7 +4,6 @@ The constants were chosen by trial on the benchmark tables.
 """
 
 import copy
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,9 +13,9 @@ from torch import Tensor
 from causal_phantom.core.errors import TrainingDivergedError
 from causal_phantom.encoding.layout import Encoded
 from causal_phantom.generators.likelihood.chain import Chain
+from causal_phantom.generators.likelihood.penalties import chain_penalties
 from causal_phantom.generators.likelihood.schedule import Schedule
 from causal_phantom.runtime.torch_helpers import (
-    Penalty,
     fast_products,
     is_checkpoint,
     soft_threshold_steps,
@@ -26,12 +25,8 @@ from causal_phantom.runtime.torch_helpers import (
 _CHECKPOINTS = 12
 _VALIDATION_SHARE = 0.08
 _MOST_VALIDATION_ROWS = 5000
-_HIDDEN_DECAY = 0.2
-_SKIP_DECAY = 0.25
 _AVERAGING_SPEED = 30  # the averaged weights remember about the last 1/30 of the steps
 _LARGEST_LOSS = 50  # nats per person and variable; beyond it, training has diverged
-# Each level of a wide variable, such as a ZIP area, is learned from few people, and is what singles them out.
-_MANY_LEVELS, _WIDE_SPARSITY = 32, 2.0
 # Nats per person that a variable may lose against its best checkpoint. Stopping at the very best one
 # leaves strong relations too weak, which is easier to detect than mild overfitting.
 _TOLERANCE = 0.05
@@ -44,12 +39,14 @@ def split_validation(data: Encoded, rng: np.random.Generator) -> tuple[Encoded, 
     return data[order[held:]], data[order[:held]]
 
 
-def fit_chain(chain: Chain, train: Encoded, validation: Encoded, schedule: Schedule) -> dict[str, list[float]]:
+def fit_chain(
+    chain: Chain, train: Encoded, validation: Encoded, schedule: Schedule, treatment: str | None
+) -> dict[str, list[float]]:
     """Leaves each variable with its last good weights, and returns the loss curves."""
     chain.start_at_marginals(train)
     average, stopping = copy.deepcopy(chain), _EarlyStopping(chain, validation)
     training_curve, validation_curve, recent = [], [], []
-    for step, loss in enumerate(_training_steps(chain, train, schedule)):
+    for step, loss in enumerate(_training_steps(chain, train, schedule, _variable_of(treatment, chain))):
         update_average(average, chain, max(_AVERAGING_SPEED / schedule.steps, 1 / (step + 1)))
         recent.append(loss)
         if is_checkpoint(step, schedule.steps, _CHECKPOINTS):
@@ -62,13 +59,17 @@ def fit_chain(chain: Chain, train: Encoded, validation: Encoded, schedule: Sched
     return {"training likelihood": training_curve, "validation likelihood": validation_curve}
 
 
-def _training_steps(chain: Chain, train: Encoded, schedule: Schedule) -> Iterator[Tensor]:
+def _variable_of(column: str | None, chain: Chain) -> int | None:
+    return next((variable for variable, source in enumerate(chain.layout.sources) if source == [column]), None)
+
+
+def _training_steps(chain: Chain, train: Encoded, schedule: Schedule, treatment: int | None) -> Iterator[Tensor]:
     tensors, batch = _tensors(chain, train), min(schedule.batch, len(train))
     batches = _shuffled_batches(len(train), batch)
     return soft_threshold_steps(
         chain.parameters(),
         lambda: _mean_losses(chain, tensors, next(batches)).sum(),
-        _penalties(chain, schedule.sparsity * math.sqrt(batch / len(train)), schedule.decay),
+        chain_penalties(chain, schedule, len(train), treatment),
         steps=schedule.steps,
         learning_rate=schedule.learning_rate,
         description="Fitting the likelihood",
@@ -79,19 +80,6 @@ def _training_steps(chain: Chain, train: Encoded, schedule: Schedule) -> Iterato
 def _shuffled_batches(rows: int, batch: int) -> Iterator[Tensor]:
     while True:
         yield from torch.randperm(rows).split(batch)[: rows // batch]
-
-
-def _penalties(chain: Chain, threshold: float, decay: float) -> list[Penalty]:
-    penalties = []
-    for heads in chain.heads:
-        first = heads.first.detach()
-        penalties += [
-            Penalty(first, threshold=threshold * (_WIDE_SPARSITY if heads.width > _MANY_LEVELS else 1)),
-            Penalty(first[:, : heads.hidden], decay=decay * _HIDDEN_DECAY),
-            Penalty(first[:, heads.hidden :], decay=decay * _SKIP_DECAY),
-            Penalty(heads.second, decay=decay * _HIDDEN_DECAY),
-        ]
-    return penalties
 
 
 def _tensors(chain: Chain, data: Encoded) -> list[Tensor]:

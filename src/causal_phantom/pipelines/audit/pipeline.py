@@ -25,6 +25,7 @@ def create_pipeline() -> Pipeline:
                 "replicates": "replicates",
                 "train": "train",
                 "holdout": "holdout",
+                "generator": "generator",
                 "study": "study",
                 "settings": "params:audit",
                 "seed": "params:seed",

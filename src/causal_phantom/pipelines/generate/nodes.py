@@ -12,18 +12,30 @@ from causal_phantom.core.small_cells import public_split
 from causal_phantom.core.study import Study
 from causal_phantom.encoding.encoder import TableEncoder
 from causal_phantom.generators.base import Generator
+from causal_phantom.generators.budgeted import BudgetedGenerator
 from causal_phantom.generators.registry import GeneratorChoice
 
 logger = logging.getLogger(__name__)
 
 
 def train_generator(
-    train: pd.DataFrame, encoder: TableEncoder, study: Study, choice: GeneratorChoice, seed: int
+    train: pd.DataFrame,
+    encoder: TableEncoder,
+    study: Study,
+    choice: GeneratorChoice,
+    released_rows: int | None,
+    seed: int,
 ) -> Generator[Any]:
     logger.info("Training the %s generator.", choice.name)
     rows = train.drop(columns=study.roles.outcome_columns())
     generator = choice.make(derive(seed, "generator"), rules_that_hold(rows, study.criteria))
-    return generator.fit(rows, study.roles, encoder, study.plan)
+    if not isinstance(generator, BudgetedGenerator):
+        return generator.fit(rows, study.roles, encoder, study.plan)
+    if generator.settings.released_rows is None:
+        generator.settings = generator.settings.model_copy(update={"released_rows": released_rows})
+    settings = generator.fit(rows, study.roles, encoder, study.plan).settings
+    logger.info("  Its sparsity is %g, and its blur %g.", settings.sparsity, settings.blur or 0)
+    return generator
 
 
 def generate_patients(generator: Generator[Any], study: Study, rows: int | None, seed: int) -> pd.DataFrame:

@@ -14,6 +14,7 @@ def create_pipeline() -> Pipeline:
                 "encoder": "encoder",
                 "study": "study",
                 "choice": "params:generator",
+                "released_rows": "params:release.rows",
                 "seed": "params:seed",
             },
             outputs="generator",
