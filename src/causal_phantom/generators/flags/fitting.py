@@ -14,6 +14,7 @@ from causal_phantom.generators.flags.strength import Strength
 from causal_phantom.generators.rules import held_levels
 
 _CONTROLS_PER_HOLDER, _FEWEST_CONTROLS = 12, 500
+_GROUP_EVIDENCE = 2.1
 _ROUNDS = (1, 2, 3, 4, 6, 8, 12, 16)
 """The most predictors that join in each round. Few come first, since the strongest explains its like away."""
 _RULE_WITH_LEVEL = 7.0
@@ -67,7 +68,7 @@ class _Fitter:
         self._by_flag, self._levels, self._strength, self._rng = flags.tocsc(), layout.levels, strength, rng
         self._indicators = sparse.hstack([held_levels(layout, data.codes), flags], format="csr")
         self._arms = np.flatnonzero([layout.sources[owner] == [treatment] for owner in layout.owners])
-        self.groups = find_groups(self._by_flag, strength.other)
+        self.groups = find_groups(self._by_flag, _GROUP_EVIDENCE * strength.dial)
         self.progress = Progress(data, np.diff(flags.indptr), self.groups)
         self._first = self.progress.numbers.shape[1]
 
@@ -87,10 +88,11 @@ class _Fitter:
             return CERTAIN * (0.5 - len(only)), self._first + ruled, signs
         # The treatment is tested before earlier flags can explain its share away, one small piece each.
         regression, thresholds = Regression(sample), np.full(self._first + sample.indicators.shape[1], np.inf)
-        thresholds[self._first + self._arms] = self._strength.treatment
+        holders = int(sample.held.sum())
+        thresholds[self._first + self._arms] = self._strength.for_treatment(holders)
         regression.add(thresholds, len(self._arms))
         known = slice(self._first + self._levels + flag)
-        thresholds[known] = np.minimum(thresholds[known], self._strength.other)
+        thresholds[known] = np.minimum(thresholds[known], self._strength.for_other(holders))
         for most in _ROUNDS:
             if not regression.add(thresholds, most):
                 break

@@ -10,7 +10,7 @@ _OWN_SHARE = 0.25
 
 def shrunk_holders(holders: np.ndarray, strength: Strength) -> np.ndarray:
     """`holders` fall from the commonest flag to the rarest. A flag that is never to be drawn gets 0."""
-    shared = np.arange(len(holders)) >= strength.own_frequencies
+    shared = (np.arange(len(holders)) >= strength.own_frequencies) | (holders < strength.rare_below)
     drawn = holders >= np.where(shared, strength.fewest_holders, MIN_PEOPLE)
     shrunk, pooled = np.where(drawn, holders, 0).astype(float), shared & drawn
     if pooled.any():
