@@ -37,7 +37,7 @@ def fit_flags(
     fitter = _Fitter(flags[:, order], data, layout, treatment, strength, rng)
     intercepts = np.full(len(order), -np.inf)
     predictors, weights = [np.zeros(0, int)] * len(order), [np.zeros(0)] * len(order)
-    for flag in np.flatnonzero(shrunk):
+    for flag in np.flatnonzero(shrunk).tolist():
         if people - holders[flag] < MIN_PEOPLE:
             intercepts[flag] = np.inf
         else:
@@ -83,7 +83,7 @@ class _Fitter:
         signs = np.repeat([-CERTAIN, CERTAIN], [len(never), len(only)])
         if len(ruled):
             possible = sample.indicators[:, ruled] @ signs == CERTAIN * len(only)
-            sample = Sample(*(part[possible] for part in sample))  # type: ignore[arg-type]
+            sample = Sample(*(part[possible] for part in sample))
         if sample.held.all():  # the rules, or the number of flags, leave no choice
             return CERTAIN * (0.5 - len(only)), self._first + ruled, signs
         # The treatment is tested before earlier flags can explain its share away, one small piece each.

@@ -41,7 +41,7 @@ class FlagModel(NamedTuple):
         indicators = np.zeros((layout.levels + len(self.order), len(data)), bool)
         indicators[held_levels(layout, data.codes).T.nonzero()] = True
         flags = indicators[layout.levels :]
-        for flag in np.flatnonzero(self.intercepts > -np.inf):
+        for flag in np.flatnonzero(self.intercepts > -np.inf).tolist():
             logits = progress.numbers[:, 0] + np.float32(self.intercepts[flag])
             own = slice(self.starts[flag], self.starts[flag + 1])
             for predictor, weight in zip(self.predictors[own], self.weights[own], strict=True):
