@@ -4,7 +4,6 @@ from typing import NamedTuple, Self
 
 from causal_phantom.core.small_cells import MIN_PEOPLE
 
-_WEAKEST = 0.25
 _PEOPLE_PER_FREQUENCY = 10
 _PEOPLE_PER_FLAG = 30
 _RARE = 2 * MIN_PEOPLE
@@ -19,7 +18,8 @@ class Strength(NamedTuple):
 
     @classmethod
     def of(cls, sparsity: float | None, people: int, flags: int) -> Self:
-        return cls(1.0 if sparsity is None else max(sparsity, _WEAKEST), people, flags)
+        """Below 1 the weights of rare flags would fit chance, and identify their holders in a cohort of any size."""
+        return cls(max(sparsity or 1, 1), people, flags)
 
     def for_treatment(self, holders: float) -> float:
         """The standard errors that a flag's relation with an arm must reach to be kept at all."""
@@ -47,4 +47,4 @@ class Strength(NamedTuple):
     @property
     def fewest_holders(self) -> float:
         """Of a flag among the rest, if it is to be drawn. That a flag is drawn at all tells on its holders."""
-        return MIN_PEOPLE * max(self.dial, 1)
+        return MIN_PEOPLE * self.dial
