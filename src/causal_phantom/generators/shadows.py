@@ -19,7 +19,7 @@ _MOST_RELEASED_ROWS = 50_000
 _EXPOSURE_QUANTILES = [0.5, 0.8, 0.95]
 # With twice the people, each has half the weight and the noise is smaller by the root of two. But more relations then
 # clear the threshold, so the leak falls more slowly than that. Measured against attackers with fresh people.
-_SIZE_POWER = 0.4
+_SIZE_POWER = 0.3
 
 Release = Callable[[pd.DataFrame, int, int], pd.DataFrame]
 """From training rows, a number of rows to release and a seed, to a synthetic table."""

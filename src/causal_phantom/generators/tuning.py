@@ -26,45 +26,52 @@ _PEOPLE_ATTACKED = 1200
 _MOST_SPLITS = 3
 _MARGIN = 0.012  # of AUC, besides one standard error: the gate's own estimate is noisy too
 _MOST_FOUND = 0.033
-_CLOSE_ENOUGH = 0.88
+_RESPONSE = 1.6  # to halve the leak, the sparsity must rise by about 2 to this power
+_CLOSE_ENOUGH = 0.15  # from here, the last step is trusted without another trial
 _FEWEST_ROWS = 100  # below this, halves are too small to learn from, and no gate passes the cohort
 _MANY_VALUES = 30
+# A rough count of the numbers that will be fitted gives the first guess, and spares a large cohort the shadow models.
+_NUMBERS_PER_MARGINAL, _NUMBERS_PER_FLAG, _KEPT_PAIRS = 1.5, 4, 0.2
+_SURELY_WITHIN = 0.8
+# Blurred marginals cost a causal benchmark less than lost relations do, so they get only this share of the budget.
+_MARGINALS_SHARE, _MOST_BLUR = 0.3, 12.0
 
 
 class Regularisation(NamedTuple):
     sparsity: float
     blur: float
 
-    @classmethod
-    def at(cls, sparsity: float) -> "Regularisation":
-        """Once few relations are left, most of the leak is in the marginals, and they are blurred too."""
-        return cls(round(sparsity, 3), round(0.7 * max(sparsity - 2, 0) ** 2, 3))
-
 
 def tune(
     frame: pd.DataFrame, released_rows: int, budget: float, measure: Callable[[Regularisation, int], Leak]
 ) -> Regularisation:
     """`measure` gives the leak of a setting, from that many splits. `budget` is the attacker's highest AUC."""
-    weakest = min(1.0, (len(frame) / _UNIT_ROWS) ** -0.5)
-    expected = _expected_advantage(frame, weakest, released_rows) / _advantage(budget - _MARGIN)
-    if expected <= 0.9:
-        return Regularisation.at(weakest)
-    sparsity = float(np.clip(weakest * expected**0.5, weakest, 3))
-    if len(frame) < _FEWEST_ROWS:
-        return Regularisation.at(sparsity)
+    people, flags = len(frame), many_flags(frame)
+    features = sum(_features(frame[name]) for name in frame.columns.difference(flags))
+    # With k fitted numbers, the square of an attacker's advantage is about k / n / (1 + n / released rows).
+    noise = 1 + people / released_rows
+    affordable = _advantage(budget - _MARGIN) ** 2 * people * noise
+    blur = min(noise * max(_NUMBERS_PER_MARGINAL * features / (_MARGINALS_SHARE * affordable) - 1, 0), _MOST_BLUR)
+
+    def at(sparsity: float) -> Regularisation:
+        """Once hardly a relation is left, only more blur helps."""
+        return Regularisation(round(sparsity, 3), round(blur + max(sparsity - 4, 0), 3))
+
+    weakest = min(1.0, (people / _UNIT_ROWS) ** -0.5)
+    relations = min(_KEPT_PAIRS / weakest**2, 1) * features**2 / 2 + _NUMBERS_PER_FLAG * len(flags) / weakest
+    expected = ((3 * features + relations) / affordable) ** 0.5
+    sparsity = float(np.clip(weakest * expected**0.6, weakest, 3))
+    if expected <= _SURELY_WITHIN or people < _FEWEST_ROWS:
+        return at(sparsity)
 
     logger.info("  Tuning it to the leak budget, with shadow models.")
-    splits, within, over = min(math.ceil(_PEOPLE_ATTACKED / len(frame)), _MOST_SPLITS), _STRONGEST, 0.0
+    splits = min(math.ceil(_PEOPLE_ATTACKED / people), _MOST_SPLITS)
     for _ in range(_ROUNDS):
-        spent = _share_spent(measure(Regularisation.at(sparsity), splits), budget)
-        within, over = (min(within, sparsity), over) if spent <= 1 else (within, max(over, sparsity))
-        if spent <= 1 and (spent >= _CLOSE_ENOUGH or sparsity == weakest):
+        tried, spent = sparsity, _share_spent(measure(at(sparsity), splits), budget)
+        sparsity = float(np.clip(tried * max(spent, 0.6) ** _RESPONSE, weakest, _STRONGEST))
+        if abs(spent - 1) < _CLOSE_ENOUGH or sparsity == tried:
             break
-        # The leak falls about as the root of the sparsity.
-        sparsity = float(np.clip(sparsity * (max(spent, 0.5) / 0.95) ** 2, weakest, _STRONGEST))
-        if not over < sparsity < within and over:
-            sparsity = (over * within) ** 0.5
-    return Regularisation.at(within if within < _STRONGEST else min(1.2 * sparsity, _STRONGEST))
+    return at(sparsity)
 
 
 def _advantage(auc: float) -> float:
@@ -76,14 +83,6 @@ def _share_spent(leak: Leak, budget: float) -> float:
     by_auc = _advantage(leak.auc) / _advantage(budget - _MARGIN - leak.error)
     by_found = (ndtri(leak.found) - ndtri(0.01)) / (ndtri(_MOST_FOUND) - ndtri(0.01))
     return max(by_auc, float(by_found))
-
-
-def _expected_advantage(frame: pd.DataFrame, sparsity: float, released_rows: int) -> float:
-    """From a generous count of the numbers that will be fitted. It spares a large cohort the shadow models."""
-    flags = many_flags(frame)
-    features = sum(_features(frame[name]) for name in frame.columns.difference(flags))
-    fitted = 3 * features + min(0.1 / sparsity**2, 1) * features**2 / 2 + 4 * len(flags) / sparsity
-    return (fitted / len(frame) / (1 + len(frame) / released_rows)) ** 0.5
 
 
 def _features(column: pd.Series) -> float:

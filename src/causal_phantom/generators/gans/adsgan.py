@@ -47,6 +47,7 @@ _CRITIC_WIDTH = 192
 _GENERATOR_RATE_FACTOR = 0.15
 _LAMBDA = {"realistic": 0.005, "distant": 0.2}
 _LAMBDA_GROWTH = 1.5
+_STEPS = {"realistic": 700, "distant": 2000}  # at 10,000 rows
 
 _DISTANT_EPSILON = 0.00008  # the paper's figure
 
@@ -157,8 +158,8 @@ class AdsGan(BudgetedGenerator[AdsGanSettings]):
         return fake
 
     def _checkpoints(self, trainer: GanTrainer[Correction]) -> Iterator[Correction]:
-        # Chosen by trial: 2,000 steps at 10,000 rows, growing with their square root up to twice that.
-        steps = self.settings.steps or int(2000 * min(len(self._real) / 10_000, 4) ** 0.5) + _CHECKPOINTS
+        growth = min(len(self._real) / 10_000, 4) ** 0.5
+        steps = self.settings.steps or int(_STEPS[self.settings.preset] * growth) + _CHECKPOINTS
         return trainer.train(steps, _CHECKPOINTS, self.state.losses)
 
     def _train_most_realistic(self, trainer: GanTrainer[Correction], validation: Encoded) -> Correction:

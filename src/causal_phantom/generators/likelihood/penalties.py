@@ -11,12 +11,12 @@ from causal_phantom.generators.likelihood.chain import Chain
 from causal_phantom.generators.likelihood.schedule import Schedule
 from causal_phantom.runtime.torch_helpers import Penalty
 
-_STANDARD_ERRORS = 1.6  # that a weight's gradient must exceed, at a sparsity of 1
+_STANDARD_ERRORS = 2.0  # that a weight's gradient must exceed, at a sparsity of 1
 # A weight of many standard errors gives away no less for being shrunk, so the threshold fades beyond this many.
-_KNEE = 5.0
-_TREATMENT_SHARE = 0.06  # of the penalty, at a sparsity of 1
+_KNEE = 3.0
+_TREATMENT_SHARE = 0.05  # of the penalty, at a sparsity of 1
 _HIDDEN_DECAY = 0.2
-_SKIP_DECAY = 0.25
+_SKIP_DECAY = 0.05
 # Each level of a wide variable, such as a ZIP area, is learned from few people, and is what singles them out.
 _MANY_LEVELS, _WIDE_SPARSITY = 32, 2.0
 

@@ -23,10 +23,10 @@ class Schedule(NamedTuple):
         size = rows / _UNIT_ROWS
         return cls(
             # Steps times batch grows more slowly than the table: a large one needs fewer passes.
-            steps=int(800 * size**0.25),
+            steps=int(600 * size**0.25),
             batch=int(np.clip(250 * size**0.5, 64, 1024)),
             hidden=int(np.clip(10 * size, 8, 32)),
-            learning_rate=0.006,
+            learning_rate=0.01,
             sparsity=sparsity,
             decay=size**-0.5,  # falls as a standard error does
         )
