@@ -81,9 +81,10 @@ def informed_leak(
 
 
 def _leak(scores: np.ndarray, groups: np.ndarray, factor: float) -> Leak:
-    """Outsiders would score as members do, less their group's advantage."""
-    advantages = (np.bincount(groups, scores) / np.bincount(groups).clip(min=1))[groups]
-    chance = scores - advantages
+    """Outsiders would score as members do, less their group's advantage. Each group is scaled by its own spread."""
+    by_group = pd.Series(scores).groupby(groups)
+    means, spreads = by_group.transform("mean").to_numpy(), by_group.transform("std", ddof=0).to_numpy() + 1e-30
+    advantages, chance = means / spreads, (scores - means) / spreads
     outsiders, members = np.sort(np.r_[chance, -chance]), np.r_[chance, -chance] + factor * np.tile(advantages, 2)
     wins = (np.searchsorted(outsiders, members) + np.searchsorted(outsiders, members, "right")) / (2 * len(outsiders))
     found, exposed = members > np.quantile(outsiders, 0.99), np.tile(groups == groups.max(), 2)
