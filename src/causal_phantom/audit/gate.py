@@ -191,7 +191,8 @@ class _Gate:
         is_sure = informed.shadow_models > 0 or on_release.found.p_value < _CLEAR_P
         over = auc.value > limits.informed_auc or clear or (informed.found > limits.true_positive_rate and is_sure)
         limit = f"{limits.informed_auc:.0%} (its AUC), and {limits.true_positive_rate:.0%} of patients named"
-        return self._check("Informed attacker", f"{finding} {basis}", limit, over, clear, _LEAK)
+        is_clear = clear or informed.shadow_models > 0
+        return self._check("Informed attacker", f"{finding} {basis}", limit, over, is_clear, _LEAK)
 
     def _population(self, risk: float) -> Check:
         finding = f"Against the population supplied, the risk of meaningful identity disclosure is {risk:.3f}."
