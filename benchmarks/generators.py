@@ -1,6 +1,7 @@
 """Realism, leakage and processor time of each generator beside its peers, as the independent referee scores them.
 
-TabularARGN runs only if PEER_PYTHON names the interpreter of an environment that has it. DATA limits the data sets.
+TabularARGN runs only if PEER_PYTHON names the interpreter of an environment that has it. DATA limits the data sets,
+and SEEDS sets how many runs ours get.
 """
 
 import json
@@ -17,7 +18,7 @@ import pandas as pd
 from benchmarks import ONE_THREAD
 from tests.support import SHARED, TABLES, data
 
-SEEDS = (0, 1, 2)
+SEEDS = range(int(os.environ.get("SEEDS", 3)))
 OURS = {
     "adsgan": ("adsgan", {}),
     "autoregressive": ("autoregressive", {}),
@@ -30,6 +31,7 @@ def _splits() -> Iterator[tuple[str, list[pd.DataFrame]]]:
     simulated = data.simulated_cohort(40_000, 0)[0]
     whole = {
         "Framingham": data.framingham(),
+        "RHC": data.read_csv(TABLES / "rhc.csv").drop(columns=["pid", "dth30", "days30"]),
         "NHEFS": pd.read_parquet(TABLES / "nhefs.parquet").drop(columns="seqn"),
         "simulator": simulated.assign(zip="z" + simulated["zip"]),  # or a CSV reader takes it for a number
         "Diabetes-130": diabetes.drop(columns=["encounter_id", "patient_nbr"]),

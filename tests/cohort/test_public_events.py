@@ -12,7 +12,7 @@ from support import EVENTS, QUICK
 from support.data import cohort_from_files
 
 from causal_phantom.cli.configuration import with_overrides
-from causal_phantom.core.errors import InputError, ReleaseBlockedError
+from causal_phantom.core.errors import InputError
 from causal_phantom.kedro_ext.session import run_pipeline
 
 pytestmark = pytest.mark.usefixtures("real_data")
@@ -152,9 +152,10 @@ def test_diabetes_from_synthea_by_configuration_alone():
     assert "metformin" in {*cohort["drug"], *cohort["prior_drug"]}
 
 
-def test_synthea_uk_goes_through_to_the_private_report(tmp_path):
+def test_synthea_uk_goes_through_to_a_release_on_the_evidence_of_shadow_models(tmp_path):
     settings = {"seed": 0, "source": "synthea", "events": {"path": str(EVENTS / "synthea_uk_1000")}}
-    with pytest.raises(ReleaseBlockedError):
-        run_pipeline("synthesize", tmp_path, with_overrides(settings | {"cohort": NO_HISTORY}, QUICK))
-    assert json.loads((tmp_path / "private/audit.json").read_text())["verdict"] == "inconclusive"
+    run_pipeline("synthesize", tmp_path, with_overrides(settings | {"cohort": NO_HISTORY}, QUICK))
+    audit = json.loads((tmp_path / "private/audit.json").read_text())
+    assert audit["verdict"] == "pass"
+    assert audit["privacy"]["informed"]["shadow_models"] == 12
     assert "Attrition flow chart" in (tmp_path / "private/report.html").read_text()

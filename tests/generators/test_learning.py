@@ -10,6 +10,7 @@ from causal_phantom import make_generator
 from causal_phantom.core.errors import TrainingDivergedError
 from causal_phantom.generators.gans.critics import gradient_penalty
 from causal_phantom.generators.gans.identifiability import identifiability_loss
+from causal_phantom.generators.likelihood.architecture import ChainArchitecture
 
 NEURAL = ["adsgan", "autoregressive"]
 
@@ -41,13 +42,15 @@ def test_shares_confounding_and_informative_gaps_carry_over(name):
     assert all(np.isfinite(curve).all() and len(curve) > 1 for curve in generator.losses.values())
 
 
-def test_the_correction_learns_a_curve_that_the_linear_draft_cannot():
+def test_the_correction_learns_a_curve_that_its_draft_lacks(monkeypatch):
+    choose = ChainArchitecture.choose
+    monkeypatch.setattr(ChainArchitecture, "choose", lambda layout, hidden, components: choose(layout, hidden, 1))
     rng = np.random.default_rng(0)
     x = rng.normal(size=4000)
     table = pd.DataFrame({"x": x, "y": np.sin(3 * x) + rng.normal(0, 0.3, 4000)})
     errors = {}
     for steps in (1, 1500):
-        made = make_generator("adsgan", 0, steps=steps, learning_rate=0.004).fit(table).sample(4000)
+        made = make_generator("adsgan", 0, steps=steps, learning_rate=0.004, sparsity=1000).fit(table).sample(4000)
         errors[steps] = (made["y"] - np.sin(3 * made["x"])).std()
     assert errors[1500] < 0.8 * errors[1]
 

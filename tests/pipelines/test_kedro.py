@@ -50,7 +50,7 @@ def test_the_log_is_short_and_ends_with_the_verdict_and_where_to_look(project):
     lines = project.log.splitlines()
     assert len(lines) < 50
     assert "warn" not in project.log.lower()
-    assert [line.split(":")[0] for line in lines[-3:]] == ["Verdict", "Release", "Report"]
+    assert [line.split(":")[0] for line in lines[-4:]] == ["Verdict", "Usefulness", "Release", "Report"]
 
 
 def test_two_runs_at_once_never_mix(project):

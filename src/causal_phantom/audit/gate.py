@@ -35,7 +35,7 @@ _MOST_NAMED = 10
 
 _LEAK = (
     "Use more patients or fewer columns, or release fewer rows. Or have adsgan or autoregressive leak less, with "
-    "generator.budget=0.57. Do not reseed until it passes."
+    "generator.budget=0.57 or, for thousands of flags, generator.sparsity=4. Do not reseed until it passes."
 )
 _COPIES = (
     "Use a generator that does not copy, such as autoregressive. Do not just delete the matching rows or release "

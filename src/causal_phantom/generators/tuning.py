@@ -60,7 +60,7 @@ def tune(
     weakest = min(1.0, (people / _UNIT_ROWS) ** -0.5)
     relations = min(_KEPT_PAIRS / weakest**2, 1) * features**2 / 2 + _NUMBERS_PER_FLAG * len(flags) / weakest
     expected = ((3 * features + relations) / affordable) ** 0.5
-    sparsity = float(np.clip(weakest * expected**0.6, weakest, 3))
+    sparsity = float(np.clip(weakest * expected**0.8, weakest, 2.5))
     if expected <= _SURELY_WITHIN or people < _FEWEST_ROWS:
         return at(sparsity)
 

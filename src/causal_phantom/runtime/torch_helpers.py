@@ -63,7 +63,7 @@ class Penalty(NamedTuple):
     """Each weight moves this far towards zero, and stops there: the proximal step of an L1 penalty."""
     decay: float | torch.Tensor = 0.0
     """Each weight loses this share of itself."""
-    knee: float = math.inf
+    knee: float | torch.Tensor = math.inf
     """The size of a weight whose threshold is halved."""
 
     @torch.no_grad()

@@ -24,7 +24,8 @@ class Schedule(NamedTuple):
         return cls(
             # Steps times batch grows more slowly than the table: a large one needs fewer passes.
             steps=int(600 * size**0.25),
-            batch=int(np.clip(250 * size**0.5, 64, 1024)),
+            # Adam caps a step at about 1. With much of the table in a batch, no gradient could beat the threshold.
+            batch=min(int(np.clip(250 * size**0.5, 64, 1024)), max(rows // 12, 4)),
             hidden=int(np.clip(10 * size, 8, 32)),
             learning_rate=0.01,
             sparsity=sparsity,
