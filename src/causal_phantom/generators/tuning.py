@@ -34,7 +34,7 @@ _MANY_VALUES = 30
 _NUMBERS_PER_MARGINAL, _NUMBERS_PER_FLAG, _KEPT_PAIRS = 1.5, 4, 0.2
 _SURELY_WITHIN = 0.8
 # Blurred marginals cost a causal benchmark less than lost relations do, so they get only this share of the budget.
-_MARGINALS_SHARE, _MOST_BLUR = 0.3, 12.0
+_MARGINALS_SHARE, _MOST_BLUR = 0.17, 12.0
 
 
 class Regularisation(NamedTuple):
