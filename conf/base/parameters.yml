@@ -38,6 +38,7 @@ events:
 
 # For event sources. Windows are inclusive calendar days from time zero.
 cohort:
+  design: before_after # or new_user, which compares treatments on the time to an event
   disease: hypertension # or type_2_diabetes, or your own under codes.diseases
   # first_event: the first-ever diagnosis or fill, so new users only.
   # first_reading: the first qualifying reading after the history, so people with a prior drug too.
@@ -51,6 +52,19 @@ cohort:
   lookback_days: 365 # for labs and the prior drug
   ages: [18, 85]
   top_drugs: 10
+  # The design new_user takes history_days, enrolment_gap_days, ages and the rest. See docs/new-user-studies.md.
+  arms: {} # name: a code set such as {omop: 1118084}, or {cohort_id: 1}
+  control: null # one of the arms
+  outcome: null # defined like an arm, as are the next four
+  indication: null
+  exclusions: {}
+  negative_controls: {}
+  not_covariates: {}
+  washout_days: null # null takes first-ever exposures only
+  time_at_risk: [0, 99999]
+  follow: intention_to_treat # or on_treatment
+  grace_days: 30 # on treatment, after the supply runs out
+  horizon: null # the day on which risks are compared; null chooses it from the data
 
 # What the evidence leaves open about a column. `phantom plan` says when one of these is needed.
 columns:

@@ -5,7 +5,8 @@ mappings:
     patients: {table: patients, patient_id: patient_id, birth_date: birth_date, death_date: "death_date?", traits: rest}
     enrolment: {table: "enrolment|enrollment?", patient_id: patient_id, start: start, end: end}
     diagnoses: {table: diagnoses, patient_id: patient_id, date: date, code: code, name: "name?", system_column: "system?"}
-    fills: {table: fills, patient_id: patient_id, date: date, code: code, name: "name?"}
+    fills: {table: fills, patient_id: patient_id, date: date, code: code, name: "name?", end: "end?", days_supply: "days_supply?"}
+    procedures: {table: "procedures?", patient_id: patient_id, date: date, code: code, name: "name?"}
     labs: {table: labs, patient_id: patient_id, date: date, code: code, value: value, unit: "unit?"}
     areas: {table: "areas?", zip: zip}
 
@@ -43,6 +44,21 @@ mappings:
       concept_id: drug_concept_id
       source_concept_id: drug_source_concept_id?
       code: drug_source_value?
+      end: drug_exposure_end_date?
+      days_supply: days_supply?
+    procedures:
+      table: procedure_occurrence?
+      patient_id: person_id
+      date: procedure_date
+      concept_id: procedure_concept_id
+      source_concept_id: procedure_source_concept_id?
+      code: procedure_source_value?
+    cohorts:
+      table: cohort?
+      cohort_id: cohort_definition_id
+      patient_id: subject_id
+      start: cohort_start_date
+      end: cohort_end_date?
     labs:
       table: measurement
       patient_id: person_id
@@ -54,6 +70,7 @@ mappings:
       text: value_source_value?
       unit_concept_id: unit_concept_id?
       unit: unit_source_value?
+      operator_concept_id: operator_concept_id?
     concept: concept?
     concept_ancestor: concept_ancestor?
 
@@ -67,6 +84,7 @@ mappings:
       traits: {sex: gender, race: "race?", ethnicity: "ethnicity?", zip: "zip?"}
     diagnoses: {table: conditions, patient_id: patient, date: start, code: code, name: "description?", system_column: "system?"}
     fills: {table: medications, patient_id: patient, date: start, code: code, system: rxnorm, name: "description?"}
+    procedures: {table: "procedures?", patient_id: patient, date: "start|date", code: code, name: "description?"}
     labs: {table: observations, patient_id: patient, date: date, code: code, system: loinc, value: value, unit: "units?"}
 
   # The worked example: the hosp module of MIMIC-IV 2.2.

@@ -55,7 +55,8 @@ class Records(NamedTuple):
         return ibis.union(*(part.rows.select(*DAY) for part in self.matched[kind]), distinct=False)
 
 
-def tidy(events: Events, protocol: Protocol, opted_out: Collection[object]) -> Records:
+def known_patients(events: Events, opted_out: Collection[object]) -> ibis.Table:
+    """One row each, without those who opted out."""
     engine, patients = events.engine, events.engine.keep(events.patients.distinct())
     counts = engine.totals(patients, {"rows": patients.count(), "people": patients[PATIENT_ID].nunique()})
     if counts["rows"] != counts["people"]:
@@ -63,7 +64,13 @@ def tidy(events: Events, protocol: Protocol, opted_out: Collection[object]) -> R
     if opted_out:
         listed = engine.inline(pd.DataFrame({"listed": list(opted_out)}), {"listed": patients[PATIENT_ID].type()})
         patients = patients.anti_join(listed, patients[PATIENT_ID] == listed.listed)
+    return patients
 
+
+def tidy(events: Events, protocol: Protocol, opted_out: Collection[object]) -> Records:
+    if not events.labs:
+        raise InputError("The source has no table of labs with a code or a name. Check the mapping.")
+    engine, patients = events.engine, known_patients(events, opted_out)
     matched = {
         "diagnoses": [_diagnoses(events, stream, protocol) for stream in events.diagnoses],
         "fills": [_fills(events, stream, protocol) for stream in events.fills],
@@ -89,11 +96,7 @@ def _diagnoses(events: Events, stream: Stream, protocol: Protocol) -> Matched:
 
 def _fills(events: Events, stream: Stream, protocol: Protocol) -> Matched:
     codebook = Codebook(events, stream)
-    named = {
-        name: codes.model_copy(update={"names": "|".join(filter(None, [name.replace("_", " "), codes.names]))})
-        for name, codes in protocol.drugs.items()
-    }
-    matches = codebook.matches(named)
+    matches = codebook.drug_matches(protocol.drugs, protocol.not_drugs)
     # RxNorm sets a spaced slash between ingredients, which shows a second one even if the protocol does not list it.
     two = codebook.names[matches.index].str.contains(r"(?:mg|[a-z]{4})(?:/[a-z]+)? / [a-z]{4}").to_numpy(bool)
     matches = pd.concat([matches, matches[two & ~matches.index.duplicated()].assign(concept=SECOND_INGREDIENT)])
@@ -139,7 +142,7 @@ def _by_day(engine: Engine, labs: list[Matched]) -> tuple[ibis.Table, ibis.Table
 def _spells(events: Events, gap_days: int) -> ibis.Table:
     """Spells that overlap, or are at most `gap_days` apart, are one. Without any, enrolment starts with the record."""
     if events.enrolment is None:
-        streams = (*events.diagnoses, *events.fills, *events.labs)
+        streams = (*events.diagnoses, *events.fills, *events.labs, *events.procedures)
         dates = ibis.union(*(stream.rows.select(PATIENT_ID, "date") for stream in streams), distinct=False)
         return dates.group_by(PATIENT_ID).agg(start=_.date.min()).mutate(end=NEVER)
     ends = events.enrolment.end.fill_null(NEVER) if "end" in events.enrolment.columns else NEVER

@@ -39,6 +39,8 @@ def build_cohort(
 ) -> tuple[pd.DataFrame, Study]:
     patient_table = source_tables / f"{snapshot.PATIENT_TABLE}.parquet"
     if patient_table.exists():
+        if settings.design == "new_user":
+            raise InputError("The design new_user needs event tables, but the source has one row for each patient.")
         cohort, study = _from_table(pd.read_parquet(patient_table), table, opt_out, missing)
     else:
         mapping, login = mappings.named(events.mapping_name(source)), partial(logins, events.credentials)
@@ -69,20 +71,27 @@ def _from_events(
     opt_out: str | None,
 ) -> tuple[pd.DataFrame, Study]:
     from causal_phantom.cohort.from_events import cohort_from_events
+    from causal_phantom.cohort.new_user.cohort import new_user_cohort
     from causal_phantom.sources.events.engines import open_engine
     from causal_phantom.sources.events.model import open_events
 
     simulated = snapshot.is_simulated(folder)
     # The demo takes prevalent users, since the paper's "prior drug" needs them.
     entry = settings.entry or ("first_reading" if simulated else "first_event")
-    protocol = Protocol.of(settings.model_copy(update={"entry": entry}), codes)
-    logger.info("Building the %s cohort on %s.", settings.disease.replace("_", " "), events.engine)
+    protocol = (
+        None if settings.design == "new_user" else Protocol.of(settings.model_copy(update={"entry": entry}), codes)
+    )
+    title = settings.disease.replace("_", " ") if protocol else "new-user"
+    logger.info("Building the %s cohort on %s.", title, events.engine)
     in_files = simulated or events.path is not None
     with open_engine(events, folder if in_files else None, login) as engine, working("Querying"):
-        model = open_events(engine, mapping, events.time_zone)
+        model = open_events(engine, settings.needed_of(mapping), events.time_zone)
         patients = model.patients.drop("born", "death_date").distinct()
         opted_out, decisions = find_opt_outs(opt_out, lambda: engine.frame(patients), PATIENT_ID)
-        cohort, study = cohort_from_events(model, protocol, opted_out)
+        if protocol:
+            cohort, study = cohort_from_events(model, protocol, opted_out)
+        else:
+            cohort, study = new_user_cohort(model, settings, codes.not_diagnoses, opted_out)
     study.decisions = decisions
     if simulated:
         study.origin, study.simulated = "Simulated insurance claims", True

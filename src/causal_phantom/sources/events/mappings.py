@@ -117,12 +117,25 @@ class Coded(Dated):
         return self
 
 
+class Filled(Coded):
+    end: str | None = None
+    days_supply: str | None = None
+    """For where `end` is empty."""
+
+
+class CohortTable(Spells):
+    """People whom another tool has already selected."""
+
+    cohort_id: str
+
+
 class Measured(Coded):
     value: str
     text: str | None = None
     """The result as it was written, for where `value` is empty."""
     unit: str | None = None
     unit_concept_id: str | None = None
+    operator_concept_id: str | None = None
 
 
 def _as_list(parts: Any) -> Any:
@@ -135,15 +148,17 @@ class SourceMapping(Settings):
     deaths: Dated | None = None
     enrolment: Spells | None = None
     diagnoses: Annotated[list[Coded], BeforeValidator(_as_list)]
-    fills: Annotated[list[Coded], BeforeValidator(_as_list)]
-    labs: Annotated[list[Measured], BeforeValidator(_as_list)]
+    fills: Annotated[list[Filled], BeforeValidator(_as_list)]
+    labs: Annotated[list[Measured], BeforeValidator(_as_list)] = []
+    procedures: Annotated[list[Coded], BeforeValidator(_as_list)] = []
+    cohorts: CohortTable | None = None
     areas: Areas | None = None
     concept: str | None = None
     concept_ancestor: str | None = None
 
     def parts(self) -> Iterator[Part]:
-        single = (self.patients, self.deaths, self.enrolment, self.areas)
-        yield from (*filter(None, single), *self.diagnoses, *self.fills, *self.labs)
+        single = (self.patients, self.deaths, self.enrolment, self.areas, self.cohorts)
+        yield from (*filter(None, single), *self.diagnoses, *self.fills, *self.labs, *self.procedures)
 
 
 class SourceMappings(RootModel[dict[str, SourceMapping]]):

@@ -44,6 +44,9 @@ class Events(NamedTuple):
     labs: list[Stream]
     areas: ibis.Table | None
     vocabulary: Vocabulary
+    procedures: list[Stream]
+    cohorts: ibis.Table | None
+    """cohort_id, patient_id, start and perhaps end."""
 
 
 def day_number(date: ibis.Value) -> ibis.Value:
@@ -82,7 +85,7 @@ def open_events(engine: Engine, mapping: SourceMapping, zone: str | None = None)
         found = [
             Stream(spellings(part.table)[0], _keyed(rows), part) for part in parts if (rows := typed(part)) is not None
         ]
-        if not found or not all(stream.keys for stream in found):
+        if (not found and kind in ("diagnoses", "fills")) or not all(stream.keys for stream in found):
             raise InputError(f"The source has no table of {kind} with a code or a name. Check the mapping.")
         return found
 
@@ -92,7 +95,8 @@ def open_events(engine: Engine, mapping: SourceMapping, zone: str | None = None)
     patients = _with_birth_and_death(patients, typed(mapping.deaths))
     areas = typed(mapping.areas) if "zip" in patients.columns else None
     diagnoses, fills, labs = map(streams, ("diagnoses", "fills", "labs"))
-    return Events(engine, mapping, patients, typed(mapping.enrolment), diagnoses, fills, labs, areas, vocabulary)
+    enrolment, procedures, cohorts = typed(mapping.enrolment), streams("procedures"), typed(mapping.cohorts)
+    return Events(engine, mapping, patients, enrolment, diagnoses, fills, labs, areas, vocabulary, procedures, cohorts)
 
 
 def _with_columns(engine: Engine, table: str | None, columns: tuple[str, ...]) -> ibis.Table | None:

@@ -1,0 +1,73 @@
+"""Time zero, and how long each person is then at risk. Each function returns at most one row for each person."""
+
+import ibis
+from ibis import _
+
+from causal_phantom.cohort.event_codes import CENSORED, COMPETING, EVENT
+from causal_phantom.cohort.records import NEVER, Records
+from causal_phantom.cohort.settings import CohortSettings
+from causal_phantom.core.roles import PATIENT_ID
+
+
+def days(date: ibis.Value, since: ibis.Value) -> ibis.Value:
+    return date.delta(since, unit="day").cast("int32")
+
+
+def time_zero(exposures: ibis.Table, records: Records, settings: CohortSettings) -> ibis.Table:
+    """The first new use that is enrolled and has the history. Who has none keeps a first use, and fails on it later.
+
+    `arm` and `other_arm` differ for someone who starts two arms that day.
+    """
+    uses = exposures.group_by(PATIENT_ID, "date").agg(
+        arm=_.arm.min(), other_arm=_.arm.max(), end=ibis.greatest(_.end.fill_null(_.date), _.date).max()
+    )
+    uses = uses.mutate(exposed_to=_.end.max().over(ibis.window(group_by=PATIENT_ID, order_by="date", rows=(None, -1))))
+    is_new = uses.exposed_to.isnull()
+    if settings.washout_days is not None:
+        is_new |= days(uses.date, uses.exposed_to) > settings.washout_days
+    uses = uses.filter(is_new).select(PATIENT_ID, "arm", "other_arm", index_date="date")
+
+    spells = records.spells.join(records.patients.select(PATIENT_ID, "death_date"), PATIENT_ID)
+    spells = spells.select("start", enrolled=PATIENT_ID, last_date=ibis.least(_.end, _.death_date.fill_null(NEVER)))
+    covers = [uses[PATIENT_ID] == spells.enrolled, uses.index_date.between(spells.start, spells.last_date)]
+    uses = uses.left_join(spells, covers).mutate(history_days=days(_.index_date, _.start))
+    uses = uses.mutate(too_early=(_.history_days >= settings.history_days).fill_null(False).ifelse(0, 1))
+    in_order = ibis.window(group_by=PATIENT_ID, order_by=["too_early", "index_date"])
+    first = uses.mutate(place=ibis.row_number().over(in_order)).filter(_.place == 0)
+    return first.select(PATIENT_ID, "arm", "other_arm", "index_date", "history_days", "last_date")
+
+
+def in_days(entries: ibis.Table, starts: ibis.Table) -> ibis.Table:
+    """The entries of the people in `starts`, with their `day` from time zero."""
+    rows = entries.join(starts.select(PATIENT_ID, "index_date").view(), PATIENT_ID)
+    return rows.mutate(day=days(_.date, _.index_date))
+
+
+def last_day_on_treatment(exposures: ibis.Table, starts: ibis.Table, grace_days: int) -> ibis.Table:
+    """The grace period after the supply first runs out, or the day on which another arm is started."""
+    rows = exposures.join(starts.select(PATIENT_ID, "index_date", own_arm="arm").view(), PATIENT_ID)
+    rows = rows.mutate(day=days(_.date, _.index_date), end=days(_.end.fill_null(_.date), _.index_date))
+    rows = rows.filter(_.day >= 0)
+    own = rows.filter(_.arm == _.own_arm).group_by(PATIENT_ID, "day").agg(end=ibis.greatest(_.end, _.day).max())
+    own = own.mutate(
+        last=_.end.max().over(ibis.window(group_by=PATIENT_ID, order_by="day", rows=(None, 0))) + grace_days,
+        next=_.day.lead().over(ibis.window(group_by=PATIENT_ID, order_by="day")),
+    )
+    stops = own.filter((_.next > _["last"] + 1).fill_null(True)).select(PATIENT_ID, day=_["last"].cast("int32"))
+    switches = rows.filter(_.arm != _.own_arm).select(PATIENT_ID, "day")
+    return stops.union(switches).group_by(PATIENT_ID).agg(last_day_treated=_.day.min())
+
+
+def last_day_at_risk(people: ibis.Table, settings: CohortSettings) -> ibis.Value:
+    limits = [days(people.last_date, people.index_date), settings.time_at_risk[1]]
+    if settings.follow == "on_treatment":
+        limits.append(people.last_day_treated)
+    return ibis.least(*limits)
+
+
+def time_and_event(people: ibis.Table, first_day: ibis.Value) -> tuple[ibis.Value, ibis.Value]:
+    """An outcome on the day of death is an event."""
+    happened = (first_day <= people.last_day).fill_null(False)
+    died = (days(people.death_date, people.index_date) <= people.last_day).fill_null(False)
+    event = ibis.cases((happened, EVENT), (died, COMPETING), else_=CENSORED)
+    return happened.ifelse(first_day, people.last_day).cast("int64"), event.cast("int64")
