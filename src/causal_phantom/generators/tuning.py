@@ -29,6 +29,7 @@ _MOST_FOUND = 0.033
 _RESPONSE = 1.6  # to halve the leak, the sparsity must rise by about 2 to this power
 _CLOSE_ENOUGH = 0.15  # from here, the last step is trusted without another trial
 _FEWEST_ROWS = 100  # below this, halves are too small to learn from, and no gate passes the cohort
+_COSTLY_ROWS = 10_000
 _MANY_VALUES = 30
 # A rough count of the numbers that will be fitted gives the first guess, and spares a large cohort the shadow models.
 _NUMBERS_PER_MARGINAL, _NUMBERS_PER_FLAG, _KEPT_PAIRS = 1.5, 4, 0.2
@@ -69,6 +70,8 @@ def tune(
     for _ in range(_ROUNDS):
         tried, spent = sparsity, _share_spent(measure(at(sparsity), splits), budget)
         sparsity = float(np.clip(tried * max(spent, 0.6) ** _RESPONSE, weakest, _STRONGEST))
+        if spent < 1 and people > _COSTLY_ROWS:  # another trial would take long, so go only part of the way
+            return at(max(tried * max(spent, 0.8), weakest))
         if abs(spent - 1) < _CLOSE_ENOUGH or sparsity == tried:
             break
     return at(sparsity)
