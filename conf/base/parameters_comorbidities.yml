@@ -1,7 +1,10 @@
 # The Charlson index: the ICD codes of Quan et al. (2005), with Charlson's weights. The OMOP concepts are those of
 # OHDSI's FeatureExtraction. `names` is a rougher stand-in, for SNOMED codes that come without their hierarchy.
+# C7A and C7B, the neuroendocrine tumours of ICD-10-CM, are our addition.
 codes:
-  not_diagnoses: family history|suspected|screening|risk of|fear of|no history|in situ|benign neoplasm
+  not_diagnoses: "family history|suspected|screening|risk of|fear of|no history|in situ|benign neoplasm|ruled out|\
+    no evidence of|no[nt][ -]?(currently |yet )?pregnant|past pregnancy|pregnancy (not confirmed|prevention)|\
+    test[ ,:-]+(result )?negative|negative (pregnancy )?test"
   comorbidities:
     myocardial_infarction: {icd10: I21 I22 I25.2, icd9: 410 412, omop: 4329847, names: myocardial infarction}
     heart_failure:
@@ -65,7 +68,7 @@ codes:
       names: chronic (kidney disease|renal failure)|end.stage renal
       weight: 2
     malignancy:
-      icd10: C00-C26 C30-C34 C37-C41 C43 C45-C58 C60-C76 C81-C85 C88 C90-C97
+      icd10: C00-C26 C30-C34 C37-C41 C43 C45-C58 C60-C76 C7A C81-C85 C88 C90-C97
       icd9: 140-172 174-195 200-208 238.6
       omop: 443392
       names: cancer|carcinoma|malignant (neoplasm|tumou?r)|leuka?emia|lymphoma|melanoma|myeloma|sarcoma
@@ -78,7 +81,7 @@ codes:
       names: (hepatic|liver) failure|hepatic encephalopathy|portal hypertension|o?esophageal varices
       weight: 3
     metastatic_cancer:
-      icd10: C77-C80
+      icd10: C77-C80 C7B
       icd9: 196-199
       omop: 432851
       names: metasta(sis|tic)|secondary malignant

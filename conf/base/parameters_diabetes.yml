@@ -31,22 +31,39 @@ codes:
           lookback_days: 280
 
       drugs:
-        canagliflozin: {}
-        dapagliflozin: {}
-        dulaglutide: {}
-        empagliflozin: {}
-        exenatide: {}
-        gliclazide: {}
-        glimepiride: {}
-        glipizide: {}
-        glyburide: {names: glibenclamide}
-        insulin: {names: humulin|novolin|humalog|novolog|lantus}
-        linagliptin: {}
-        liraglutide: {}
-        metformin: {rxnorm: 6809, omop: 1503297, names: glucophage}
-        pioglitazone: {}
-        repaglinide: {}
-        saxagliptin: {}
-        semaglutide: {}
-        sitagliptin: {}
-        tirzepatide: {}
+        albiglutide: {rxnorm: 1534763, omop: 44816332, names: tanzeum}
+        alogliptin: {rxnorm: 1368001, omop: 43013884, names: nesina|kazano|oseni}
+        canagliflozin: {rxnorm: 1373458, omop: 43526465, names: invokana|invokamet}
+        chlorpropamide: {rxnorm: 2404, omop: 1594973, names: diabinese}
+        dapagliflozin: {rxnorm: 1488564, omop: 44785829, names: farxiga|forxiga|xigduo|qtern}
+        dulaglutide: {rxnorm: 1551291, omop: 45774435, names: trulicity}
+        empagliflozin: {rxnorm: 1545653, omop: 45774751, names: jardiance|synjardy|glyxambi}
+        ertugliflozin: {rxnorm: 1992672, omop: 793293, names: steglatro|segluromet|steglujan}
+        exenatide: {rxnorm: 60548, omop: 1583722, names: byetta|bydureon}
+        gliclazide: {names: diamicron}
+        glimepiride: {rxnorm: 25789, omop: 1597756, names: amaryl}
+        glipizide: {rxnorm: 4821, omop: 1560171, names: glucotrol}
+        gliquidone: {omop: 19097821}
+        glyburide: {rxnorm: 4815, omop: 1559684, names: glibenclamide|diabeta|glynase|micronase|glucovance}
+        insulin:
+          omop: 1550023 1596977 46221581 1516976 1567198 1502905 1544838 35602717
+          names: humulin|novolin|humalog|novolog|lantus|levemir|tresiba|toujeo|basaglar|apidra|novorapid|soliqua|xultophy
+        linagliptin: {rxnorm: 1100699, omop: 40239216, names: tradjenta|trajenta|jentadueto|glyxambi}
+        liraglutide: {rxnorm: 475968, omop: 40170911, names: victoza|xultophy}
+        lixisenatide: {rxnorm: 1440051, omop: 44506754, names: adlyxin|lyxumia|soliqua}
+        metformin:
+          rxnorm: 6809
+          omop: 1503297
+          names: glucophage|glumetza|fortamet|janumet|jentadueto|kombiglyze|kazano|invokamet|xigduo|synjardy|segluromet|glucovance|actoplus
+        pioglitazone: {rxnorm: 33738, omop: 1525215, names: actos|actoplus|oseni}
+        repaglinide: {names: prandin}
+        saxagliptin: {rxnorm: 857974, omop: 40166035, names: onglyza|kombiglyze|qtern}
+        semaglutide: {rxnorm: 1991302, omop: 793143, names: ozempic|rybelsus}
+        sitagliptin: {rxnorm: 593411, omop: 1580747, names: januvia|janumet|steglujan}
+        tirzepatide: {names: mounjaro}
+        tolazamide: {rxnorm: 10633, omop: 1502809}
+        tolbutamide: {rxnorm: 10635, omop: 1502855}
+        vildagliptin: {rxnorm: 596554, omop: 19122137, names: galvus}
+
+      # Supplies. A prefilled syringe or pen holds the drug, and counts.
+      not_drugs: insulin( u-?\d+)? syr(inge)?s?|syringes?\W+(\w+\W+)?insulin|needles?|lancets?|test strips?|infusion sets?

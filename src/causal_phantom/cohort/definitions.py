@@ -47,7 +47,7 @@ class CodeSet(Settings):
     omop: Codes = []
     local: QuotedCodes = []
     names: Pattern | None = None
-    """Whole words in an event's description. Used only where no hierarchy of codes places the event."""
+    """Whole words in an event's description. For a drug they always count, and otherwise where the codes cannot tell."""
 
 
 class Exclusion(CodeSet):
@@ -74,6 +74,8 @@ class Disease(Settings):
     diagnoses: CodeSet
     exclusions: dict[str, Exclusion | None] = {}
     drugs: dict[str, CodeSet | None]
+    not_drugs: Pattern | None = None
+    """Words that show a product to be no treatment of this disease, whatever its code, such as "ointment"."""
 
 
 class Definitions(Settings):

@@ -13,7 +13,7 @@ from causal_phantom.core.errors import InputError
 from causal_phantom.sources.events.model import KEYS, WHOLE_NUMBER, Events, Stream
 
 _EXACT = ("snomed", "rxnorm", "ndc", "loinc", "omop", "local")
-_UNSTATED = ""
+_UNSTATED, _OTHER = "", "other"
 _MOST_CODES = 3_000_000
 _SYSTEMS = {"9": "icd9", "09": "icd9", "10": "icd10", "icd9cm": "icd9", "icd10cm": "icd10", "snomedct": "snomed"}
 # ICD-9's V and E codes can look like ICD-10's. ICD-10-CM's own V codes, for traffic accidents, are longer.
@@ -41,17 +41,19 @@ class Codebook:
         in_hierarchy = text["concept_id"].isin(ancestors.index)
 
         stated = pd.DataFrame({"system": self._systems(text, diagnoses), "code": text["code"]})
-        stated = stated[
-            source["code"].isna() & ~in_hierarchy
-        ]  # a guess from its shape must not overrule the vocabulary
-        self._labels = _by_system(pd.concat([stated, _vocabulary_codes(text, ancestors, concepts)]))
-        # A key with a place in the vocabulary's hierarchy or in an ICD is matched by code, and never by name.
-        self._placed = in_hierarchy
-        for system in _SHAPES:
-            self._placed |= text.index.isin(self._labels.get(system, text[:0]).index)
+        # A guess from its shape must not overrule the vocabulary, but a code of the user's own still counts.
+        stated["system"] = stated["system"].mask(source["code"].notna() | in_hierarchy, _OTHER)
+        above = text[["concept_id"]].join(ancestors, on="concept_id", how="inner")[ancestors.name]
+        self._labels = _by_system(pd.concat([stated, _vocabulary_codes(text, above, concepts)]))
+        self._ancestor_names = concepts["name"].reindex(above).set_axis(above.index).dropna().astype("str")
+        self._in_hierarchy = in_hierarchy.to_numpy(bool)
+        self._has_hierarchy = events.vocabulary.ancestor is not None
+        self._has_concepts = events.vocabulary.concept is not None
+        self._holds_drugs = any(stream is fills for fills in events.fills)
 
         # A description may stand where a code should, as in a column of product names.
         names = text["name"] + " | " + standard["name"].fillna(source["name"]).fillna("") + " | " + text["code"]
+        self.descriptions: pd.Series = standard["name"].fillna(source["name"]).fillna(text["name"]).astype("str")
         self.names: pd.Series = names.astype("str").str.casefold()
         self.units: pd.Series = unit["code"].fillna(text["unit"]).astype("str")
         self.unmapped: pd.Series = text["concept_id"].isin(["", "0"]) & ("concept_id" in stream.keys)
@@ -69,17 +71,57 @@ class Codebook:
 
     def matches(self, code_sets: Mapping[str, CodeSet], unless: str | None = None) -> pd.DataFrame:
         """One row for each key and each code set that it belongs to. The index is the key's; `concept` the set's."""
-        names = self.names[~self._placed]
-        if unless:
-            names = names[~_has_words(names, unless)]
+        names = self.names[~_has_words(self.names, unless)] if unless else self.names
         pairs = []
         for concept, codes in enumerate(code_sets.values()):
-            hits = [names.index[_has_words(names, codes.names)]] if codes.names else []
+            hits = [self._named(names, codes)]
             for system, found in self._labels.items():
                 hits.append(found.index[_belongs(found, system, codes)])
             pairs += [(key, concept) for key in sorted({key for index in hits for key in index})]
         found = pd.DataFrame(pairs, columns=["key", "concept"], dtype=int)
         return self.keys.loc[found["key"]].assign(concept=found["concept"].to_numpy())
+
+    def drug_matches(self, drugs: Mapping[str, CodeSet], unless: str | None = None) -> pd.DataFrame:
+        """As `matches`, but a drug's own name counts too, and `unless` rules a product out whatever its code."""
+        named = {
+            name: codes.model_copy(update={"names": "|".join(filter(None, [name.replace("_", " "), codes.names]))})
+            for name, codes in drugs.items()
+        }
+        found = self.matches(named)
+        return found[~_has_words(self.names[found.index], unless)] if unless else found
+
+    def rows_judged(self, codes: CodeSet) -> int:
+        """The number of rows of which the code set can tell whether they belong to it."""
+        judged = self._placed(codes)
+        if codes.omop and self._has_hierarchy:
+            judged |= ~self.unmapped.to_numpy(bool) & ("concept_id" in self.stream.keys)
+        if codes.names:
+            judged |= self.names.str.contains("[a-z]{3}").to_numpy(bool)
+        if codes.local:
+            judged |= self._in_systems("local", _OTHER, _UNSTATED)
+        return int(self.keys["rows"][judged].sum())
+
+    def _named(self, names: pd.Series, codes: CodeSet) -> pd.Index:
+        if not codes.names:
+            return names.index[:0]
+        if not self._holds_drugs:
+            # The words of a diagnosis mislead more often than its code, so they count only where the code cannot.
+            return names.index[_has_words(names, codes.names) & ~self._placed(codes)[names.index]]
+        # A brand's description may lack its ingredient, which the hierarchy then names.
+        ingredients = self._ancestor_names[self._ancestor_names.str.fullmatch(f"(?:{codes.names})", case=False)]
+        return names.index[_has_words(names, codes.names) | names.index.isin(ingredients.index)]
+
+    def _placed(self, codes: CodeSet) -> np.ndarray:
+        """The keys that have a place in an ICD or a hierarchy in which the code set lists codes."""
+        in_vocabulary = codes.omop or (self._has_concepts and (codes.snomed or codes.rxnorm or codes.loinc))
+        in_icd = self._in_systems(*(system for system in _SHAPES if getattr(codes, system)))
+        return in_icd | (self._in_hierarchy & bool(in_vocabulary))
+
+    def _in_systems(self, *systems: str) -> np.ndarray:
+        found = np.zeros(len(self.keys), bool)
+        for system in self._labels.keys() & systems:
+            found[self._labels[system].index] = True
+        return found
 
 
 def _distinct_keys(events: Events, stream: Stream) -> pd.DataFrame:
@@ -101,9 +143,8 @@ def _as_translated_text(keys: pd.DataFrame, stream: Stream) -> pd.DataFrame:
     return text
 
 
-def _vocabulary_codes(text: pd.DataFrame, ancestors: pd.Series, concepts: pd.DataFrame) -> pd.DataFrame:
+def _vocabulary_codes(text: pd.DataFrame, above: pd.Series, concepts: pd.DataFrame) -> pd.DataFrame:
     """The system and code of each key's concepts and their ancestors: as OMOP ids, and in their own vocabularies."""
-    above = text[["concept_id"]].join(ancestors, on="concept_id", how="inner")[ancestors.name]
     ids = pd.concat([text["concept_id"], text["source_concept_id"], above])
     own_codes = concepts.reindex(ids).set_axis(ids.index)[["system", "code"]].dropna()
     return pd.concat([pd.DataFrame({"system": "omop", "code": ids}), own_codes])
@@ -140,10 +181,13 @@ def _belongs(found: pd.Series, system: str, codes: CodeSet) -> np.ndarray:
             first, _, last = entry.replace(".", "").upper().partition("-")
             last = last or first
             inside = (found.str[: len(first)] >= first) & (found.str[: len(last)] <= last)
+            if first[2:3].isdigit() and not last[2:3].isalpha():
+                # C7A sorts after C79 but stands among the C70s, so only a range with all of those takes it in.
+                inside &= ~found.str[2:3].str.isalpha() | (found.str[:2] + "0" >= first)
             matched |= (inside & (found.str.len() >= min(len(first), len(last)))).to_numpy(bool)
         return matched
-    if system == "other":
-        lists = ["local"]
+    if system == _OTHER:
+        lists = ["local", "ndc"]
     elif system == _UNSTATED:
         # Concept ids are plain numbers too, so they match only where a source says that it holds them.
         lists = [name for name in _EXACT if name != "omop"]

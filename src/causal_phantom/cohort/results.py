@@ -8,11 +8,18 @@ import pandas as pd
 
 from causal_phantom.cohort.definitions import Measurement
 from causal_phantom.cohort.matching import Codebook
+from causal_phantom.sources.events.vocabulary import as_text
 
 RULES = {"factor": "float64", "shift": "float64", "low": "float64", "high": "float64", "part": "int8", "alone": "bool"}
 _NUMBER = "[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9][0-9]?)?"
 _PAIR = f"^({_NUMBER}) */ *({_NUMBER})$"
 _AMBIGUOUS = "^[1-9][0-9]?[0-9]?,[0-9][0-9][0-9]$"
+_BOUNDS = ("4171756", "4171754", "4172704", "4171755")  # OMOP's <, <=, > and >=: the number is a limit, not a result
+_SAME_UNITS = {
+    "10*-3.eq/l": "meq/l",
+    "10*3/mm3": "10*3/ul",
+    "10*6/mm3": "10*6/ul",
+}
 
 
 class Fault(IntEnum):
@@ -24,8 +31,10 @@ class Fault(IntEnum):
 
 
 def _plain_unit(unit: str) -> str:
-    """The same for mm[Hg] and mmHg, and for 10*3/uL and 10^3/µL."""
-    return re.sub(r"[\s\[\]]", "", unit).casefold().replace("\u03bc", "u").replace("^", "*")
+    """The same for mm[Hg] and mmHg, for 10*3/uL and 10^3/µL, and for % and %{HbA1c}: UCUM's braces are remarks."""
+    plain = re.sub(r"[\s\[\]]", "", unit).casefold().replace("\u03bc", "u").replace("^", "*")
+    plain = re.sub(r"\.?\{[^}]*\}", "", plain) or plain  # a remark alone, such as {score}, is no missing unit
+    return _SAME_UNITS.get(plain, plain)
 
 
 def with_rules(matches: pd.DataFrame, codebook: Codebook, measurements: list[Measurement]) -> pd.DataFrame:
@@ -63,6 +72,8 @@ def read_results(rows: ibis.Table) -> dict[str, ibis.Value]:
             (paired, text.re_extract(_PAIR, 2)),
         )
         number = number.fill_null(digits.replace(",", ".").cast("float64"))
+    if "operator_concept_id" in rows.columns:
+        number = as_text(rows.operator_concept_id).isin(_BOUNDS).fill_null(False).ifelse(None, number)
     value = number * rows.factor + rows.shift
     fault = ibis.cases(
         (ambiguous, Fault.AMBIGUOUS.value),
