@@ -8,7 +8,7 @@ import click
 from causal_phantom.core.errors import InputError, ReleaseBlockedError
 from causal_phantom.core.packaged import packaged_conf
 from causal_phantom.core.paths import URL_REFUSED, is_url
-from causal_phantom.projects.init import SOURCES, create_project
+from causal_phantom.projects.init import DESIGNS, SOURCES, create_project
 
 
 class _LocalPath(click.ParamType):
@@ -237,9 +237,10 @@ def audit(
 @main.command()
 @click.argument("folder", type=_PATH, metavar="DIR")
 @click.option("--source", type=click.Choice(SOURCES), default="demo", show_default=True, help="What your data are.")
-def init(folder: Path, source: str) -> None:
+@click.option("--design", type=click.Choice(DESIGNS), help="Compare new users of drugs, followed to an event.")
+def init(folder: Path, source: str, design: str | None) -> None:
     """Make DIR an editable Kedro project."""
-    create_project(folder, source)
+    create_project(folder, source, design)
     describe = "" if source == "demo" else "describe your data in conf/local/parameters.yml, then "
     click.echo(f"Made a project in '{folder}'. In it, {describe}run: kedro run --pipeline=synthesize")
 

@@ -85,6 +85,9 @@ class CohortSettings(Settings):
             if given
         }
 
+    def atlas_files(self) -> list[str]:
+        return [definition.atlas for definition in self.definitions().values() if definition.atlas is not None]
+
     def criteria(self) -> dict[str, Criterion]:
         """The indication and the exclusions, by the name of their setting."""
         exclusions = {f"exclusions.{name}": rule for name, rule in self.exclusions.items()}

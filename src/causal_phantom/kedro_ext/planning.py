@@ -49,6 +49,7 @@ def plan_run(runs: Path, request: Request, versioned: set[str]) -> Run:
 def _fingerprint(parameters: Parameters, pipeline: Pipeline) -> str:
     """Of the settings, the nodes and the contents of the input files."""
     named = [parameters.table.path, parameters.events.path, parameters.deidentify.opt_out, parameters.audit.population]
+    named += parameters.cohort.atlas_files()
     named += [path for paths in parameters.compare.files.values() for path in paths]
     files: list[Path] = []
     for path in (Path(name) for name in named if name):

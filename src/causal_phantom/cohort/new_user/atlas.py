@@ -1,6 +1,7 @@
 """A cohort definition exported from ATLAS, run on OMOP tables by OHDSI's circe."""
 
 import json
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     import ibis
 
     from causal_phantom.sources.events.engines import Engine
+
+logger = logging.getLogger(__name__)
 
 _DESCRIPTIONS = ("name", "description", "title", "cdmversionrange")
 _DOMAINS = (
@@ -35,7 +38,7 @@ _NUMBERS = (
 _TEXT_IDS = ("domain_id", "vocabulary_id", "concept_class_id", "relationship_id", "unique_device_id")
 
 
-def atlas_cohort(engine: "Engine", path: Path, zone: str | None = None) -> "ibis.Table":
+def atlas_cohort(engine: "Engine", path: Path) -> "ibis.Table":
     """patient_id, start and end. A person has a row for each time that they enter the cohort."""
     definition = _read_definition(path)
     from circe.execution import build_cohort
@@ -44,12 +47,15 @@ def atlas_cohort(engine: "Engine", path: Path, zone: str | None = None) -> "ibis
 
     try:
         # With a prefix of ours, circe keeps no register of its sessions in the warehouse.
-        rows = build_cohort(definition, backend=_Warehouse(engine, path, zone), cdm_schema="", session_prefix="atlas")
+        rows = build_cohort(definition, backend=_Warehouse(engine, path), cdm_schema="", session_prefix="atlas")
     except (ExecutionError, IbisError, AttributeError) as error:  # these name tables, columns and criteria, no values
         if isinstance(error.__cause__, InputError):
             raise error.__cause__ from None
         raise InputError(f"The ATLAS definition '{path}' cannot be run on these tables: {error}") from None
-    return engine.keep(rows.select(**{PATIENT_ID: rows.person_id}, start=rows.start_date, end=rows.end_date))
+    rows = engine.keep(rows.select(**{PATIENT_ID: rows.person_id}, start=rows.start_date, end=rows.end_date))
+    if not engine.totals(rows, {"rows": rows.count()})["rows"]:
+        logger.warning("The ATLAS definition '%s' matches nobody in the source.", path)
+    return rows
 
 
 def _read_definition(path: Path) -> Any:
@@ -99,8 +105,8 @@ def omop_tables(path: Path) -> set[str]:
 class _Warehouse:
     """What circe asks of an Ibis back end. Its working tables stay with the engine, so it needs no right to write."""
 
-    def __init__(self, engine: "Engine", definition: Path, zone: str | None) -> None:
-        self._engine, self._definition, self._zone = engine, definition, zone
+    def __init__(self, engine: "Engine", definition: Path) -> None:
+        self._engine, self._definition = engine, definition
         self._tables: dict[str, ibis.Table] = {}
 
     def table(self, name: str, database: str | None = None) -> "ibis.Table":
@@ -123,7 +129,7 @@ class _Warehouse:
         table = self._engine.table(name)
         for column, kind in table.schema().items():
             if column.endswith("_date") and name not in ("concept", "concept_relationship"):
-                table = with_day(self._engine, table, column, f"{name}.{column}", self._zone)
+                table = with_day(self._engine, table, column, f"{name}.{column}", None)
             elif column == "invalid_reason":
                 table = table.mutate(invalid_reason=table[column].cast("string").nullif(""))
             elif column in _NUMBERS and not kind.is_numeric():

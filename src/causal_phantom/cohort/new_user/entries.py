@@ -1,12 +1,14 @@
 """Each arm, outcome and criterion as one table of entries: patient_id, date and end."""
 
 import logging
+from pathlib import Path
 from typing import NamedTuple
 
 import ibis
 from ibis import _
 
 from causal_phantom.cohort.matching import Codebook
+from causal_phantom.cohort.new_user.atlas import atlas_cohort
 from causal_phantom.cohort.new_user.settings import Definition, Domain
 from causal_phantom.cohort.records import Matched, _joined
 from causal_phantom.cohort.settings import CohortSettings
@@ -44,6 +46,9 @@ def find_entries(events: Events, settings: CohortSettings, not_diagnoses: str | 
         if definition.has_codes:
             _check_matches(name, concept, definition, matched)
             rows = in_code_sets.filter(_.concept == concept)
+        elif definition.atlas is not None:
+            rows = atlas_cohort(events.engine, Path(definition.atlas)).mutate(date=_.start)
+            rows = rows.cast({PATIENT_ID: events.patients[PATIENT_ID].type()})
         else:
             rows = _of_cohort_table(events, name, definition)
         tables[name] = rows.select(PATIENT_ID, "date", "end").filter(_.date.notnull())

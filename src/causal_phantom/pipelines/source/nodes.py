@@ -2,7 +2,10 @@
 
 import logging
 from functools import partial
+from pathlib import Path
 
+from causal_phantom.cohort.new_user.atlas import omop_tables
+from causal_phantom.cohort.settings import CohortSettings
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.paths import FillFolder
 from causal_phantom.core.study import SIMULATED
@@ -10,6 +13,7 @@ from causal_phantom.sources import snapshot
 from causal_phantom.sources.events.mappings import SourceMappings
 from causal_phantom.sources.settings import EventSettings, SimulatorSettings, Source, TableSettings
 from causal_phantom.sources.simulator.claims import simulate_claims
+from causal_phantom.sources.simulator.new_users import simulate_new_users
 
 logger = logging.getLogger(__name__)
 
@@ -20,11 +24,13 @@ def read_source(
     table: TableSettings,
     events: EventSettings,
     mappings: SourceMappings,
+    cohort: CohortSettings,
     seed: int,
 ) -> FillFolder:
     if source == "simulator":
         logger.info("%s Simulating claims for %s people.", SIMULATED, f"{simulator.patients:,}")
-        return partial(snapshot.write_tables, simulate_claims(simulator.patients, seed), simulated=True)
+        simulate = simulate_new_users if cohort.design == "new_user" else simulate_claims
+        return partial(snapshot.write_tables, simulate(simulator.patients, seed), simulated=True)
     if source == "table":
         return partial(snapshot.write_tables, [snapshot.user_table(table)])
     if events.path is None:
@@ -33,4 +39,5 @@ def read_source(
         return lambda folder: None  # the tables stay in the warehouse
     from causal_phantom.sources.events.staging import stage_files
 
-    return partial(stage_files, events, mappings.named(events.mapping_name(source)))
+    for_atlas = {table for file in cohort.atlas_files() for table in omop_tables(Path(file))}
+    return partial(stage_files, events, mappings.named(events.mapping_name(source)), in_full=for_atlas)

@@ -15,6 +15,7 @@ def create_pipeline() -> Pipeline:
                 "table": "params:table",
                 "events": "params:events",
                 "mappings": "params:mappings",
+                "cohort": "params:cohort",
                 "seed": "params:seed",
             },
             outputs="source_tables",
