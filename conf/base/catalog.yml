@@ -49,6 +49,12 @@ data_quality:
   versioned: true
   metadata: {kedro-viz: *cohort, copy_to: data_quality.csv}
 
+code_matches:
+  type: pandas.ParquetDataset
+  filepath: data/02_cohort/code_matches.parquet
+  versioned: true
+  metadata: {kedro-viz: *cohort, copy_to: code_matches.csv}
+
 cohort_page:
   type: text.TextDataset
   filepath: data/02_cohort/cohort_page.html

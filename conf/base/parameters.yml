@@ -26,10 +26,11 @@ table:
   censored: null # the levels of roles.event that mean censoring, where that is not plain
 
 events:
-  path: null # a folder of files; null for tables in the engine itself
+  path: null # a folder of files, or a DuckDB file; null for tables in the engine itself
   mapping: plain # for source: events, a name from parameters_mappings.yml
-  engine: duckdb # postgres or spark
-  namespace: null # the schema in PostgreSQL, or the database in Spark's catalog
+  engine: duckdb # postgres, spark, or the name of another Ibis back end
+  namespace: null # the schema, or the database in Spark's catalog
+  vocabulary_namespace: null # that of OMOP's concept and concept_ancestor, if it is another
   credentials: warehouse # the entry of conf/local/credentials.yml
   spark: {} # Spark's own settings, such as spark.master
   memory: 2GB # for DuckDB or a local Spark; past it they use the disk
@@ -53,7 +54,7 @@ cohort:
   ages: [18, 85]
   top_drugs: 10
   # The design new_user takes history_days, enrolment_gap_days, ages and the rest. See docs/new-user-studies.md.
-  arms: {} # name: a code set such as {omop: 1118084}, or {cohort_id: 1}
+  arms: {} # name: a code set such as {omop: 1118084}, or {cohort_id: 1}, or {atlas: FILE.json}
   control: null # one of the arms
   outcome: null # defined like an arm, as are the next four
   indication: null
@@ -64,6 +65,7 @@ cohort:
   time_at_risk: [0, 99999]
   follow: intention_to_treat # or on_treatment
   grace_days: 30 # on treatment, after the supply runs out
+  study_end: null # the last day of follow-up, such as 2024-12-31
   horizon: null # the day on which risks are compared; null chooses it from the data
 
 # What the evidence leaves open about a column. `phantom plan` says when one of these is needed.

@@ -21,7 +21,7 @@ codes:
           snomed: 46635009
           omop: 201254
           names: type (1|i) diabetes|diabetes mellitus,? type (1|i)
-        secondary_diabetes: {icd10: E08 E09 E13, icd9: "249", names: secondary diabetes}
+        secondary_diabetes: {icd10: E08 E09 E13, icd9: "249", snomed: 8801005, omop: 195771, names: secondary diabetes}
         pregnancy:
           icd10: O Z33 Z34 Z3A
           icd9: 630-679 V22 V23 V27

@@ -12,7 +12,7 @@ codes:
         names: essential hypertension
 
       exclusions:
-        white_coat_hypertension: {icd10: R03.0, icd9: "796.2", snomed: 697930002, names: white.coat}
+        white_coat_hypertension: {icd10: R03.0, icd9: "796.2", snomed: 697930002, omop: 44783643, names: white.coat}
         secondary_hypertension:
           icd10: I15
           icd9: "405"

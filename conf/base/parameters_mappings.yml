@@ -76,6 +76,7 @@ mappings:
 
   synthea:
     title: Synthea's export of simulated people
+    local_diagnosis_dates: true # but its other tables have times in UTC
     patients:
       table: patients
       patient_id: id
