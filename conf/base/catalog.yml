@@ -89,7 +89,7 @@ deidentified_events:
   metadata: {kedro-viz: *deidentified, copy_to: events, announce: "De-identified tables, which stay private"}
 
 id_crosswalk:
-  type: pandas.ParquetDataset
+  type: causal_phantom.kedro_ext.datasets.StreamedParquetDataset
   filepath: data/03_deidentified/id_crosswalk.parquet
   versioned: true
   metadata: {kedro-viz: *deidentified}

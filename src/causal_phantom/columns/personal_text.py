@@ -2,6 +2,8 @@
 
 import re
 
+import pandas as pd
+
 from causal_phantom.columns import names
 from causal_phantom.columns.common_names import COMMON_NAMES
 from causal_phantom.columns.finding import Finding, suspected_identifier
@@ -9,6 +11,10 @@ from causal_phantom.columns.values import Values
 from causal_phantom.core.small_cells import MIN_PEOPLE
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH_EXACTLY = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|"
+    "nov(?:ember)?|dec(?:ember)?)"
+)
 _PATTERNS = {
     "email addresses": r"[\w.+-]+@[\w-]+\.[\w.]+",
     "social security numbers": r"\b\d{3}-\d\d-\d{4}\b",
@@ -48,6 +54,15 @@ def personal_text_finding(values: Values) -> Finding | None:
     if names.says_only(values.name, names.DATE, names.QUALIFIERS | names.EVENT) and values.levels > 12:
         return Finding("identifier", "its name suggests dates, and it has as many values")
     return _names_finding(values) or _notes_finding(values)
+
+
+def looks_personal(texts: pd.Series) -> pd.Series:
+    """Which of these texts hold a contact detail, a date or a person's name."""
+    # One text is judged alone, so "Augmentin 875" must not pass for a month.
+    patterns = [pattern.replace(_MONTH, _MONTH_EXACTLY) for pattern in _PATTERNS.values()]
+    named = [len(words := text.casefold().split()) > 1 and COMMON_NAMES.issuperset(words) for text in texts]
+    found = [texts.str.contains(pattern) for pattern in patterns]
+    return pd.concat([*found, pd.Series(named, texts.index, bool)], axis=1).any(axis=1)
 
 
 def _are_study_cycles(values: Values) -> bool:

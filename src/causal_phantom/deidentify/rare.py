@@ -9,7 +9,7 @@ from causal_phantom.deidentify.decision import Change
 from causal_phantom.deidentify.settings import DeidentifySettings
 from causal_phantom.stats.flags import is_flag
 
-_NO = {"0", "0.0", "no", "n", "false"}
+NO = {"0", "0.0", "no", "n", "false"}
 
 
 def hide_rare_concepts(
@@ -36,22 +36,30 @@ def hide_rare_concepts(
             continue
         touched |= rare
         rest = set(column[~rare].dropna().astype("str").str.lower().unique())
-        if levels <= 2 and rest <= _NO:
+        if levels <= 2 and rest <= NO:
             flags.append(name)  # a flag for a rare diagnosis names that diagnosis
         else:
             pooled[name] = column.astype("str").mask(rare, OTHER) if text else _with_gaps(column, rare)
+    change = rare_concepts_change(settings, touched)
+    change.unnamed = flags
+    if change.removes:
+        return table.drop(columns=flags), change
+    change.columns = dict.fromkeys(pooled, "rare values pooled")
+    change.count_changes(table, pooled)
+    return table.assign(**pooled).drop(columns=flags), change
+
+
+def rare_concepts_change(settings: DeidentifySettings, touched: pd.Series) -> Change:
     fewest = settings.fewest_people
     if settings.rare == "patient":
         action = f"People with a code or category that fewer than {fewest} people have were removed."
         cost = "The sickest and most unusual patients are absent, so the data look healthier than the source."
-        return table.drop(columns=flags), Change("Rare concepts", action, cost, touched, unnamed=flags, removes=True)
+        return Change("Rare concepts", action, cost, touched, removes=True)
     action = (
         f"Codes and categories that fewer than {fewest} people have became '{OTHER}', or a gap where they are numbers."
     )
     cost = "Rare diseases and small minorities cannot be studied, and their confounding cannot be adjusted for."
-    change = Change("Rare concepts", action, cost, touched, dict.fromkeys(pooled, "rare values pooled"), flags)
-    change.count_changes(table, pooled)
-    return table.assign(**pooled).drop(columns=flags), change
+    return Change("Rare concepts", action, cost, touched)
 
 
 def _with_gaps(codes: pd.Series, rare: pd.Series) -> pd.Series:

@@ -10,9 +10,9 @@ from causal_phantom.deidentify.decision import Change
 from causal_phantom.deidentify.settings import DeidentifySettings
 
 FLAGS = ("_weekend", "_night")
-_DAY_HOURS = (7, 18)
+DAY_HOURS = (7, 18)
 _DAY = pd.Timedelta(days=1)
-_ACTIONS = {
+ACTIONS = {
     "relative": (
         "Dates became time since each person's anchor event, with weekend and night flags.",
         "Seasons, calendar trends and policy changes cannot be studied.",
@@ -53,7 +53,6 @@ def hide_times(
     shifts: pd.Series,
     span: tuple[pd.Timestamp, pd.Timestamp],
     settings: DeidentifySettings,
-    always_minutes: bool = False,
 ) -> tuple[pd.DataFrame, Change, dict[str, list[str]]]:
     """`anchors` and `shifts` (days) have a value for each row. Also returns what each date column became."""
     columns, became = {}, {}
@@ -63,7 +62,7 @@ def hide_times(
             continue
         made = {}
         if settings.times == "relative":
-            made = _relative(column, anchors, always_minutes)
+            made = _relative(column, anchors)
         elif settings.times != "remove":
             shifted = column + shifts * _DAY
             # Hripcsak's shift and truncate: keep only the dates that any shift could have produced.
@@ -79,23 +78,23 @@ def hide_times(
     touched = table[list(became)].notna().any(axis=1).astype(bool)
     return (
         pd.DataFrame(columns, table.index) if became else table,
-        Change("Dates", *_ACTIONS[settings.times], touched, outcomes),
+        Change("Dates", *ACTIONS[settings.times], touched, outcomes),
         became,
     )
 
 
-def _relative(column: pd.Series, anchors: pd.Series, always_minutes: bool) -> dict[str, pd.Series]:
+def _relative(column: pd.Series, anchors: pd.Series) -> dict[str, pd.Series]:
     def has_clock(times: pd.Series) -> bool:
         return bool((times.dropna() != times.dropna().dt.normalize()).any())
 
     made = {}
-    if always_minutes or has_clock(column) or has_clock(anchors):
+    if has_clock(column) or has_clock(anchors):
         made[f"{column.name}_minutes"] = ((column - anchors) // pd.Timedelta(minutes=1)).astype("Int64")
     else:
         made[f"{column.name}_days"] = ((column - anchors) // _DAY).astype("Int64")
-    if column.name == anchors.name and not always_minutes:
+    if column.name == anchors.name:
         made.clear()  # the anchor is zero for everyone
     flags = {"weekend": column.dt.day_of_week >= 5}
     if has_clock(column):
-        flags["night"] = ~column.dt.hour.between(*_DAY_HOURS)
+        flags["night"] = ~column.dt.hour.between(*DAY_HOURS)
     return made | {f"{column.name}_{flag}": held.astype("Int8").where(column.notna()) for flag, held in flags.items()}

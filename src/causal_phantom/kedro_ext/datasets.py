@@ -2,10 +2,12 @@
 
 import json
 import logging
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from pkgutil import resolve_name
 from typing import Any
 
+import pandas as pd
 from kedro.io import AbstractDataset, AbstractVersionedDataset, DatasetError, Version
 from pydantic import BaseModel
 
@@ -84,6 +86,16 @@ class FolderDataset(LocalDataset):
         folder = self.target()
         folder.mkdir()
         data(folder)
+
+
+class StreamedParquetDataset(LocalDataset):
+    """Saved from a function that writes the file, so that a large table need not be in memory. Loads as a frame."""
+
+    def load(self) -> pd.DataFrame:
+        return pd.read_parquet(self.source())
+
+    def save(self, data: Callable[[Path], object]) -> None:
+        data(self.target())
 
 
 class AttemptDataset(LocalDataset):

@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.study import SIMULATED
-from causal_phantom.sources.files import find_tables, read_table
+from causal_phantom.sources.files import read_table
 from causal_phantom.sources.notes import Notes
-from causal_phantom.sources.settings import EventSettings, TableSettings
+from causal_phantom.sources.settings import TableSettings
 
 logger = logging.getLogger(__name__)
 
@@ -35,16 +35,6 @@ def user_table(settings: TableSettings) -> dict[str, pd.DataFrame]:
     for line in notes.lines():
         logger.info("  %s", line)
     return {PATIENT_TABLE: table}
-
-
-def user_events(settings: EventSettings, key: str) -> dict[str, pd.DataFrame]:
-    if settings.path is None:
-        raise InputError("deidentify_events reads files: set events.path.")
-    files, text = find_tables(settings.path), [*settings.text_columns, key]
-    return {
-        name: (pd.read_parquet(path) if path.is_dir() else read_table(path, text)).rename(columns=str.lower)
-        for name, path in files.items()
-    }
 
 
 def write_tables(chunks: Iterable[dict[str, pd.DataFrame]], folder: Path, simulated: bool = False) -> None:

@@ -13,6 +13,7 @@ def create_pipeline() -> Pipeline:
                 "source": "params:source",
                 "simulator": "params:simulator",
                 "events": "params:events",
+                "mappings": "params:mappings",
                 "settings": "params:deidentify",
                 "seed": "params:seed",
                 "secret": "params:deidentify.secret",
