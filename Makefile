@@ -1,6 +1,8 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 export DO_NOT_TRACK := 1
+# uv installs no bytecode, so Python must be free to keep its own.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run evaluate viz test lint bench lock
 
@@ -32,9 +34,11 @@ bench: .venv/installed
 lock:
 	$(BIN)/python -m pip check
 	versions="$$($(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip)" && \
-	printf '%s\n' '# Constraints for pip, written by `make lock`.' "$$versions" | sed 's/+.*//' > requirements.lock
+	printf '%s\n' '# Constraints for pip and uv, written by `make lock`.' "$$versions" | sed 's/+.*//' > requirements.lock
 
+# uv is several times faster than pip, and takes DoWhy although it declares an older Python.
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock --editable '.[dev,dowhy]'
 	touch $@

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,6 +37,12 @@ def test_econml_adapters_agree_with_direct_calls(name, shared):
 @pytest.mark.parametrize("name", direct.DOWHY)
 def test_dowhy_adapters_agree_with_direct_calls(name, shared):
     assert estimates(name, shared) == pytest.approx([direct.dowhy_estimates(problem(), code)[name] for code in (1, 2)])
+
+
+def test_without_dowhy_its_estimators_say_how_to_get_it(shared, monkeypatch):
+    monkeypatch.setitem(sys.modules, "dowhy", None)
+    assert all("pip install" in effect.failure for effect in run_estimator("matching", shared)[0])
+    assert np.isfinite(estimates("crude", shared)).all()
 
 
 def test_regression_agrees_with_statsmodels(shared):

@@ -66,7 +66,7 @@ def pattern(shape: str) -> Maker:
 
 
 def text(template: str, *parts: Maker) -> Maker:
-    return lambda rng, n: pd.Series(map(template.format, *(part(rng, n) for part in parts)))
+    return lambda rng, n: pd.Series(map(template.format, *(part(rng, n) for part in parts), strict=True))
 
 
 def then(maker: Maker, change: Callable[[pd.Series], pd.Series]) -> Maker:

@@ -4,13 +4,11 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from causal_phantom.audit.tables import Tables
 from causal_phantom.core.errors import safe_reason
 from causal_phantom.runtime.plugins import load_class
-
-T = TypeVar("T")
 
 
 class Metric(ABC):
@@ -33,7 +31,7 @@ class Measurements:
     def __init__(self) -> None:
         self.failures: dict[str, str] = {}
 
-    def __call__(self, name: str, measure: Callable[[], T]) -> T | None:
+    def __call__[T](self, name: str, measure: Callable[[], T]) -> T | None:
         try:
             return measure()
         except Exception as error:

@@ -34,7 +34,7 @@ def with_overrides(settings: Tree, overrides: Iterable[str]) -> Tree:
             if "=" not in override:
                 raise ValueError
             given = combined(given, OmegaConf.to_container(OmegaConf.from_dotlist([override])))  # type: ignore[arg-type]
-        except (ValueError, yaml.YAMLError, OmegaConfBaseException):
+        except ValueError, yaml.YAMLError, OmegaConfBaseException:
             raise InputError(f"Cannot read --set {override}. Write KEY=VALUE, with the value in YAML.") from None
     return merged(settings, given, keep_markers=True)
 

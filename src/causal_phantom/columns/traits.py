@@ -47,7 +47,7 @@ class Trait:
         known = int(np.count_nonzero(distances >= 0))
         return float(np.count_nonzero(distances > self.tolerance) / max(known, 1)), known
 
-    def follows_from(self, other: "Trait") -> bool:
+    def follows_from(self, other: Trait) -> bool:
         own, others = self.hashes[:_MOST_PROBES], other.hashes[:_MOST_PROBES]
         return tied_pairs(own + others) >= 0.95 * tied_pairs(others)
 

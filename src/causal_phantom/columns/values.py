@@ -41,7 +41,7 @@ class Values:
         numbers = column.to_numpy(float, na_value=np.nan)
         return cls(name, "number", *np.unique(numbers[np.isfinite(numbers)], return_counts=True))
 
-    def without(self, numbers: list[float]) -> "Values":
+    def without(self, numbers: list[float]) -> Values:
         kept = ~np.isin(self.distinct, numbers)
         return Values(self.name, self.stored_as, self.distinct[kept], self.counts[kept])
 

@@ -66,12 +66,12 @@ class Grid(BaseModel):
                 return cls(step=multiple / 10**decimals, decimals=decimals, storage=storage)
         return cls()
 
-    def coarser(self) -> "Grid":
+    def coarser(self) -> Grid:
         """The grid of those who record one digit fewer."""
         digits = np.floor(np.log10(self.step) + 1e-9) + 1
         return Grid(step=10.0**digits, decimals=self.decimals, storage=self.storage)
 
-    def even(self) -> "Grid":
+    def even(self) -> Grid:
         """With equal steps, which neither storage nor rounding has moved."""
         units = self.step * 10**self.decimals
         rounded = self.decimals < _UNROUNDED and abs(units - round(units)) > 1e-6

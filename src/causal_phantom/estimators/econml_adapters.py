@@ -38,7 +38,7 @@ class _SharedLogistic(ClassifierMixin, BaseEstimator):
     def __init__(self, share: Callable[..., Any]) -> None:
         self.share = share
 
-    def __sklearn_clone__(self) -> "_SharedLogistic":
+    def __sklearn_clone__(self) -> _SharedLogistic:
         return _SharedLogistic(self.share)
 
     def fit(self, features: np.ndarray, arms: np.ndarray) -> Self:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,6 @@ from causal_phantom.stats.features import FeatureSpace
 from causal_phantom.stats.flag_screen import with_few_flags
 from causal_phantom.stats.flags import many_flags
 from causal_phantom.stats.follow_up import logrank_scores
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -86,7 +84,7 @@ class Problem:
         rows = np.flatnonzero((self.codes == code) | (self.codes == 0))
         return rows, (self.codes[rows] == code).astype(int)
 
-    def shared(self, key: Hashable, fit: Callable[[], T]) -> T:
+    def shared[T](self, key: Hashable, fit: Callable[[], T]) -> T:
         """`fit()`, computed once. Each estimator that uses it is still charged its time."""
         if key in self._shared:
             self.borrowed.setdefault(key, self._shared[key][1])

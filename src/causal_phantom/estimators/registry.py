@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable, Iterable
+from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Annotated, Any, NamedTuple
 
@@ -21,6 +22,7 @@ _PAIR = "Average effect in the arm and the control"
 _CONSTANT = f"{_EVERYONE}, assuming that it is the same for all"
 _RISK = "Risk difference at the horizon in everyone"
 _HAZARD = "Hazard ratio up to the horizon in everyone"
+_NO_DOWHY = "DoWhy is not installed. Run: pip install --ignore-requires-python 'dowhy>=0.14'"
 
 
 class Entry(NamedTuple):
@@ -98,6 +100,8 @@ def run_estimator(name: str, problem: Problem, custom: str | None = None) -> tup
     if not custom and not suited([name], problem.roles):
         reason = "not for the time to an event" if problem.roles.event else "only for the time to an event"
         return [Effect(arm, failure=reason) for arm in problem.arms[1:]], 0.0
+    if not custom and ESTIMATORS[name].function.startswith("dowhy") and find_spec("dowhy") is None:
+        return [Effect(arm, failure=_NO_DOWHY) for arm in problem.arms[1:]], 0.0
     function = load_custom(custom) if custom else resolve_name(f"{__package__}.{ESTIMATORS[name].function}")
     problem.borrowed.clear()
     start = time.process_time()

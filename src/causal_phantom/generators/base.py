@@ -4,7 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -80,10 +80,7 @@ class SavedGenerator(BaseModel):
     state: FittedState
 
 
-S = TypeVar("S", bound=GeneratorSettings)
-
-
-class Generator(ABC, Generic[S]):
+class Generator[S: GeneratorSettings](ABC):
     """A subclass learns and draws encoded rows, and hands its arrays over for saving."""
 
     name: ClassVar[str]

@@ -1,7 +1,7 @@
 """A generator that sets its own regularisation, so as to stay within the leak budget."""
 
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveInt
@@ -27,10 +27,7 @@ class BudgetSettings(GeneratorSettings):
     """The variance of the noise that is added to the marginals, as a multiple of their sampling variance."""
 
 
-S = TypeVar("S", bound=BudgetSettings)
-
-
-class BudgetedGenerator(Generator[S]):
+class BudgetedGenerator[S: BudgetSettings](Generator[S]):
     """Once it is fitted, `settings` holds the tuned values, and they are saved with it."""
 
     uses_flag_model = True

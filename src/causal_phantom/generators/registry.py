@@ -77,7 +77,7 @@ def load_generator(path: str | Path, trusted: bool = False) -> Generator[Any]:
         if header["format"] == 1:
             header = format_1.migrate(header, arrays, [getattr(base, "name", "") for base in kind.__mro__])
         saved = SavedGenerator.model_validate(header)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise _not_a_generator(path) from None
     return kind.from_saved(saved, arrays)
 
@@ -88,7 +88,7 @@ def _read(path: str | Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         with safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {}).get("generator", ""))
             arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-    except (OSError, SafetensorError, json.JSONDecodeError):
+    except OSError, SafetensorError, json.JSONDecodeError:
         raise _not_a_generator(path) from None
     if not isinstance(header, dict) or not isinstance(header.get("format"), int) or header["format"] < 1:
         raise _not_a_generator(path)

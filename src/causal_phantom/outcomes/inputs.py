@@ -25,19 +25,19 @@ _COMMONEST = 20
 @dataclass(frozen=True)
 class WideFeatures:
     dense: np.ndarray
-    flags: "csr_array"
+    flags: csr_array
 
     def __len__(self) -> int:
         return len(self.dense)
 
-    def __getitem__(self, rows: np.ndarray) -> "WideFeatures":
+    def __getitem__(self, rows: np.ndarray) -> WideFeatures:
         return WideFeatures(self.dense[rows], self.flags[rows])
 
 
 Features = np.ndarray | WideFeatures
 
 
-def dense_and_flags(features: Features) -> tuple[np.ndarray, "csr_array | None"]:
+def dense_and_flags(features: Features) -> tuple[np.ndarray, csr_array | None]:
     return (features.dense, features.flags) if isinstance(features, WideFeatures) else (features, None)
 
 
@@ -48,10 +48,10 @@ class FlagInputs(BaseModel):
     """The positions in `names` of the flags with a linear weight, apart from the commonest."""
 
     @classmethod
-    def fit(cls, names: list[str], flags: "csr_array") -> Self:
+    def fit(cls, names: list[str], flags: csr_array) -> Self:
         return cls(names=names, count=Scale.fit(flags.sum(axis=1).astype(float)), linked=[])
 
-    def beside(self, dense: np.ndarray, flags: "csr_array") -> WideFeatures:
+    def beside(self, dense: np.ndarray, flags: csr_array) -> WideFeatures:
         counts = self.count.standard(flags.sum(axis=1)).astype(np.float32)
         return WideFeatures(np.c_[dense, counts], flags[:, self.linked])
 

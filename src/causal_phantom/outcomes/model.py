@@ -101,7 +101,7 @@ def fit_propensity(
 
     codes = torch.from_numpy(arms)
 
-    def loss(outputs: "Tensor", _: "Tensor", rows: "Tensor") -> "Tensor":
+    def loss(outputs: Tensor, _: Tensor, rows: Tensor) -> Tensor:
         return -outputs.log_softmax(2).gather(2, codes[rows][..., None])
 
     return cross_fit(features, loss, np.log(np.bincount(arms) / len(arms)), settings, rng)
@@ -197,7 +197,7 @@ def _fit_phi(
     indicators, layout = torch.tensor(treated).float(), (treated.shape[1], len(likelihood.start))
     count = layout[0] * layout[1]
 
-    def loss(outputs: "Tensor", free: "Tensor", rows: "Tensor") -> "Tensor":
+    def loss(outputs: Tensor, free: Tensor, rows: Tensor) -> Tensor:
         parameters = outputs + indicators[rows] @ free[:, :count].reshape(-1, *layout)
         return likelihood.loss(parameters, free[:, count:], rows)
 

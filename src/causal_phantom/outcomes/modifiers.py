@@ -1,6 +1,6 @@
 """Who responds more to treatment, and who less."""
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,13 +10,12 @@ from causal_phantom.outcomes.inputs import Features
 if TYPE_CHECKING:
     from torch import Tensor
 
-Array = TypeVar("Array", np.ndarray, "Tensor")
 # Both were chosen by trial on the benchmark tables.
 ARM_GAIN = 0.5
 _HIDDEN = 8
 
 
-def by_arm(outputs: Array, arm_gain: float) -> Array:
+def by_arm[Array: (np.ndarray, Tensor)](outputs: Array, arm_gain: float) -> Array:
     """The first output is common to all treatments, so that small arms borrow from large ones."""
     return outputs[..., :1] + arm_gain * outputs[..., 1:]
 
@@ -34,7 +33,7 @@ def fit_modifiers(
     targets = torch.tensor(residuals / (residuals.std() or 1)).float()
     weights = torch.tensor(treatment_residuals).float()
 
-    def loss(outputs: "Tensor", _: "Tensor", rows: "Tensor") -> "Tensor":
+    def loss(outputs: Tensor, _: Tensor, rows: Tensor) -> Tensor:
         return ((weights[rows] * by_arm(outputs, ARM_GAIN)).sum(2) - targets[rows]).square()
 
     smaller = settings.model_copy(update={"hidden": _HIDDEN})

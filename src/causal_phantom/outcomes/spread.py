@@ -37,7 +37,7 @@ def fit_spread(
     sizes = np.abs(residuals).clip(max=shared_range(np.abs(residuals))[1])
     targets, indicators = torch.tensor(sizes / (sizes.mean() or 1)).float(), torch.tensor(treated).float()
 
-    def loss(outputs: "Tensor", effects: "Tensor", rows: "Tensor") -> "Tensor":
+    def loss(outputs: Tensor, effects: Tensor, rows: Tensor) -> Tensor:
         logs = (outputs[..., 0] + (indicators[rows] * effects[:, None]).sum(2)).clamp(-3, 3)
         return logs + targets[rows] * (-logs).exp()
 

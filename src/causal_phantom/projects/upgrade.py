@@ -130,6 +130,6 @@ def _names_that_are_gone(folder: Path) -> list[str]:
         for name in sorted(names):
             try:
                 resolve_name(name)
-            except (ImportError, AttributeError, ValueError):
+            except ImportError, AttributeError, ValueError:
                 lines.append(f"Change by hand: {path.relative_to(folder)} uses {name}, which no longer exists.")
     return lines

@@ -178,7 +178,7 @@ def load_release(path: str | Path) -> Release:
         fields = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
         found = fields["format_version"]
         manifest = Manifest.model_validate(fields) if found == FORMAT_VERSION else None
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise InputError(f"'{path}' is not a release: it has no readable {MANIFEST}.") from None
     if manifest is None:
         raise InputError(

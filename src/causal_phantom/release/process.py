@@ -61,7 +61,7 @@ def _has_its_covariates(scenario: Scenario, recipe: Recipe) -> bool:
     try:
         recipe.hidden(scenario)
         read = {name for modifier in modifiers for name in columns_in(modifier.when)}
-    except (InputError, SqlglotError):
+    except InputError, SqlglotError:
         return False
     return read <= {name.casefold() for name in recipe.confounders}
 

@@ -26,7 +26,7 @@ _STYLE = {
 }
 
 
-def chart(draw: Callable[P, Figure]) -> Callable[P, str]:
+def chart[**P](draw: Callable[P, Figure]) -> Callable[P, str]:
     """The figure as a data address for an <img>."""
 
     @wraps(draw)

@@ -55,7 +55,7 @@ def plan_text(plan: ColumnPlan, roles: Roles) -> str:
     rows = [list(table.columns.str.capitalize()), *table[~left_out].to_numpy().tolist()]
     more = [f"Another {left_out.sum():,} covariates are clinical numbers or flags."] if left_out.any() else []
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    return "\n".join([*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), *more])
+    return "\n".join([*("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows), *more])
 
 
 def doubts_text(doubts: list[Doubt]) -> str:

@@ -2,11 +2,9 @@
 
 import inspect
 from pkgutil import resolve_name
-from typing import Any, TypeVar
+from typing import Any
 
 from causal_phantom.core.errors import InputError
-
-T = TypeVar("T")
 
 
 def load_named(target: str) -> Any:
@@ -16,7 +14,7 @@ def load_named(target: str) -> Any:
         raise InputError(f"Cannot load '{target}': {error}.") from None
 
 
-def load_class(target: str, base: type[T]) -> type[T]:
+def load_class[T](target: str, base: type[T]) -> type[T]:
     found = load_named(target)
     if not (inspect.isclass(found) and issubclass(found, base)):
         raise InputError(f"'{target}' must be a subclass of causal_phantom.{base.__name__}.")

@@ -4,19 +4,16 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from multiprocessing import current_process
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn, track
-
-T = TypeVar("T")
 
 
 def _unwatched(console: Console) -> bool:
     return not console.is_terminal or current_process().name != "MainProcess"  # workers would draw over each other
 
 
-def with_progress(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+def with_progress[T](items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     console = Console(stderr=True)
     yield from track(items, label, total, console=console, transient=True, disable=_unwatched(console))
 

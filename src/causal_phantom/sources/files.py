@@ -31,7 +31,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except UnicodeDecodeError:
         raise InputError(NOT_TEXT.format(path.name)) from None
-    except (OSError, EOFError, pa.ArrowException, csv.Error):
+    except OSError, EOFError, pa.ArrowException, csv.Error:
         raise InputError(f"'{path.name}' cannot be read, or is damaged.") from None
 
 

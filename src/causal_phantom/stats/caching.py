@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def cached_per_tables(function: F) -> F:
+def cached_per_tables[F: Callable[..., Any]](function: F) -> F:
     """Like `functools.cache`, but a result is freed with the first argument, so that large tables do not pile up.
 
     Callers share the result, and must not change it.

@@ -21,7 +21,7 @@ MOST_REGRESSED_FLAGS = 100
 _FLAG_COUNT = "number of flags"
 
 
-def linked_flags(flags: "csr_array", adjusted_for: np.ndarray, arms: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+def linked_flags(flags: csr_array, adjusted_for: np.ndarray, arms: np.ndarray, outcome: np.ndarray) -> np.ndarray:
     """The positions of the flags that say more of the arm or the outcome than `adjusted_for` does, strongest first.
 
     A link is a squared sum of residuals over the sum of their squares. It cannot pass the number of people who have the

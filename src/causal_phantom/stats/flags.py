@@ -35,7 +35,7 @@ def many_flags(frame: pd.DataFrame) -> list[str]:
     return names if len(names) > MANY_FLAGS else []
 
 
-def flag_matrix(frame: pd.DataFrame, names: Sequence[str]) -> "csr_array":
+def flag_matrix(frame: pd.DataFrame, names: Sequence[str]) -> csr_array:
     """People by flags, in float32. No dense copy is made."""
     from scipy.sparse import csc_array
 

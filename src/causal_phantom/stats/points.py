@@ -15,11 +15,11 @@ class Points:
     flags: sparse.csr_array
 
     @staticmethod
-    def of(rows: "Points | np.ndarray") -> "Points":
+    def of(rows: Points | np.ndarray) -> Points:
         return rows if isinstance(rows, Points) else Points(rows, sparse.csr_array((len(rows), 0), dtype=np.float32))
 
     @staticmethod
-    def stacked(parts: Sequence["Points | np.ndarray"]) -> "Points":
+    def stacked(parts: Sequence[Points | np.ndarray]) -> Points:
         points = [Points.of(part) for part in parts]
         flags = sparse.vstack([part.flags for part in points], format="csr")
         return Points(np.concatenate([part.dense for part in points]), flags)
@@ -27,17 +27,17 @@ class Points:
     def __len__(self) -> int:
         return len(self.dense)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Points":
+    def __getitem__(self, rows: slice | np.ndarray) -> Points:
         return Points(self.dense[rows], self.flags[rows])
 
     @property
     def width(self) -> int:
         return int(self.dense.shape[1] + self.flags.shape[1])
 
-    def beside(self, columns: np.ndarray) -> "Points":
+    def beside(self, columns: np.ndarray) -> Points:
         return Points(np.c_[self.dense, columns], self.flags)
 
-    def weighted(self, weights: np.ndarray) -> "Points":
+    def weighted(self, weights: np.ndarray) -> Points:
         first, flags = self.dense.shape[1], self.flags.copy()
         flags.data = flags.data * weights[first + flags.indices]
         return Points(self.dense * weights[:first], flags)
@@ -46,7 +46,7 @@ class Points:
         means, squares = (part.sum(axis=0) / len(self) for part in (self.flags, self.flags.power(2)))
         return np.concatenate([self.dense.var(0), squares - means**2])
 
-    def matrix(self) -> "np.ndarray | sparse.csr_matrix":
+    def matrix(self) -> np.ndarray | sparse.csr_matrix:
         """In one piece, as LightGBM reads it."""
         if not self.flags.shape[1]:
             return self.dense

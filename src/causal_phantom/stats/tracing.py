@@ -34,7 +34,7 @@ class Moments(NamedTuple):
     pairs: np.ndarray
     rare: np.ndarray
 
-    def minus(self, other: "Moments") -> "Moments":
+    def minus(self, other: Moments) -> Moments:
         return Moments(*(own - theirs for own, theirs in zip(self, other, strict=True)))
 
 

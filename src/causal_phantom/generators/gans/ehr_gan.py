@@ -3,7 +3,7 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -43,10 +43,7 @@ class EhrGanArchitecture(BaseModel):
     """Batch normalisation uses each batch's own statistics, so rows are never drawn in smaller batches."""
 
 
-S = TypeVar("S", bound=EhrGanSettings)
-
-
-class EhrGan(Generator[S]):
+class EhrGan[S: EhrGanSettings](Generator[S]):
     critic_steps: ClassVar[int] = 1
     extra_blocks: ClassVar[int] = 0
     """Residual blocks beyond the setting `depth`."""

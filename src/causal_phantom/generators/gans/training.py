@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +14,6 @@ from causal_phantom.generators.gans.views import Rows
 from causal_phantom.runtime.progress import with_progress
 from causal_phantom.runtime.torch_helpers import gradient_step, is_checkpoint, update_average
 
-N = TypeVar("N", bound=nn.Module)
 _LARGEST_LOSS = 1e4
 _AVERAGING_SPEED = 10  # the averaged weights remember about the last tenth of the steps; chosen by trial
 
@@ -26,7 +25,7 @@ class FakeBatch(NamedTuple):
 
 
 @dataclass
-class GanTrainer(Generic[N]):
+class GanTrainer[N: nn.Module]:
     generator: N
     optimiser: torch.optim.Optimizer
     critic: Critic

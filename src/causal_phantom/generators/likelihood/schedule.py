@@ -19,7 +19,7 @@ class Schedule(NamedTuple):
     decay: float
 
     @classmethod
-    def of(cls, rows: int, sparsity: float) -> "Schedule":
+    def of(cls, rows: int, sparsity: float) -> Schedule:
         size = rows / _UNIT_ROWS
         return cls(
             # Steps times batch grows more slowly than the table: a large one needs fewer passes.

@@ -31,7 +31,7 @@ class Observed(NamedTuple):
 class Likelihood(NamedTuple):
     start: np.ndarray
     """The parameters of a typical patient."""
-    loss: Callable[["Tensor", "Tensor", "Tensor"], "Tensor"]
+    loss: Callable[[Tensor, Tensor, Tensor], Tensor]
     """From parameters [fold, row, parameter], shape weights [fold, weight] and row numbers to each row's loss."""
     shape_weights: int = 0
     """How many further weights, the same for everybody and starting at zero, `loss` learns."""

@@ -24,7 +24,7 @@ class Binary(Family):
 
         targets = torch.tensor(observed.values).float()
 
-        def loss(parameters: "Tensor", _: "Tensor", rows: "Tensor") -> "Tensor":
+        def loss(parameters: Tensor, _: Tensor, rows: Tensor) -> Tensor:
             return binary_cross_entropy_with_logits(parameters[..., 0], targets[rows], reduction="none")
 
         return Likelihood(np.array([logit(observed.values.mean())]), loss)

@@ -68,7 +68,7 @@ class Cells(Family):
         cells = torch.from_numpy(self.cells_of(self.modelled(observed.values)))
         gaps = torch.tensor(np.diff(self.cuts)).float()
 
-        def loss(parameters: "Tensor", weights: "Tensor", rows: "Tensor") -> "Tensor":
+        def loss(parameters: Tensor, weights: Tensor, rows: Tensor) -> Tensor:
             far = torch.full((len(weights), 1), _FAR)
             cuts = self.cuts[0] + torch.cat([-far, 0 * far, (gaps * weights.exp()).cumsum(1), far], 1)
             spread = parameters[..., 1].clamp(-LARGEST_LOG_SPREAD, LARGEST_LOG_SPREAD).exp()

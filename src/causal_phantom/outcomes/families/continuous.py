@@ -25,7 +25,7 @@ class Continuous(Family):
 
         targets = torch.tensor(observed.values).float()
 
-        def loss(parameters: "Tensor", _: "Tensor", rows: "Tensor") -> "Tensor":
+        def loss(parameters: Tensor, _: Tensor, rows: Tensor) -> Tensor:
             return (parameters[..., 0] - targets[rows]).square()
 
         return Likelihood(np.array([observed.values.mean()]), loss)

@@ -46,7 +46,7 @@ class Positive(Family):
         typical = values[values > 0].mean()
         amounts, above = torch.tensor(values / typical).float(), torch.tensor(values > 0).float()
 
-        def loss(parameters: "Tensor", _: "Tensor", rows: "Tensor") -> "Tensor":
+        def loss(parameters: Tensor, _: Tensor, rows: Tensor) -> Tensor:
             location = parameters[..., 0] - float(np.log(typical))
             size = above[rows] * (location + amounts[rows] * (-location).clamp(max=5).exp())
             return size + binary_cross_entropy_with_logits(parameters[..., 2], above[rows], reduction="none")

@@ -86,7 +86,7 @@ class Survival(Family):
             counts.append(torch.tensor(in_period * np.sign(hazard.rates)).float())
         sizes = [len(hazard.rates) for hazard in self.hazards]
 
-        def loss(parameters: "Tensor", weights: "Tensor", rows: "Tensor") -> "Tensor":
+        def loss(parameters: Tensor, weights: Tensor, rows: Tensor) -> Tensor:
             total = torch.zeros(rows.shape)
             for cause, by_period in enumerate(weights.split(sizes, 1)):
                 logs = parameters[..., cause, None].clamp(max=_LARGEST_LOG_HAZARD) + by_period[:, None]
