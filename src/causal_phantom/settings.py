@@ -1,7 +1,5 @@
 """Kedro's project settings."""
 
-import atexit
-import gc
 import logging
 
 from causal_phantom.kedro_ext.catalog import RunCatalog
@@ -12,7 +10,6 @@ from causal_phantom.kedro_ext.hooks import RunHooks
 logging.captureWarnings(True)  # so that conf/logging.yml decides about them too
 # At DEBUG, Kedro would log every hook's arguments: credentials and patients' rows.
 logging.getLogger("kedro.framework.hooks.manager").setLevel(logging.INFO)
-atexit.register(gc.freeze)  # a last collection over torch's objects would take a second
 
 HOOKS = (RunHooks(),)
 CONTEXT_CLASS = CheckedContext

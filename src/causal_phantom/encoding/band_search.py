@@ -35,7 +35,7 @@ class _Levels:
 
     @property
     def few(self) -> bool:
-        rare = self.counts[self.common :].sum()
+        rare = int(self.counts[self.common :].sum())
         return (
             self.common > 1 and len(self.counts) <= MOST_BANDS and rare <= max(2 * MIN_PEOPLE, 0.05 * len(self.codes))
         )

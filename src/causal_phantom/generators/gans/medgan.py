@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from causal_phantom.generators.gans.critics import Critic, Discriminator
-from causal_phantom.generators.gans.ehr_gan import EhrGan, EhrGanSettings, S
+from causal_phantom.generators.gans.ehr_gan import EhrGan, EhrGanSettings
 from causal_phantom.generators.gans.ehr_layers import WithBatchMean, generator_layers
 from causal_phantom.runtime.progress import with_progress
 from causal_phantom.runtime.torch_helpers import gradient_step, perceptron
@@ -17,7 +17,7 @@ _PRETRAINING_RATE = 0.005
 _GENERATOR_RATE_FACTOR = 0.2
 
 
-class AutoencodedGan(EhrGan[S]):
+class AutoencodedGan[S: EhrGanSettings](EhrGan[S]):
     critic_steps = 2
 
     def layers(self) -> list[nn.Module]:

@@ -98,7 +98,7 @@ class Survival(Family):
     def with_shape(self, weights: np.ndarray) -> Self:
         parts = np.split(weights, np.cumsum([len(hazard.rates) for hazard in self.hazards])[:-1])
         hazards = [
-            Hazard(edges=hazard.edges, rates=(hazard.rates * np.exp(part)).tolist())
+            Hazard(edges=hazard.edges, rates=(np.exp(part) * hazard.rates).tolist())
             for hazard, part in zip(self.hazards, parts, strict=True)
         ]
         return self.model_copy(update={"hazards": hazards})
