@@ -20,6 +20,7 @@ NAMES = [
     "scale",
     "wide",
     "cohort_speed",
+    "event_deidentification",
     "ranking",
     "interfaces",
 ]

@@ -1,9 +1,9 @@
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
-from causal_phantom.deidentify.events import deidentify_events
-from causal_phantom.deidentify.settings import DeidentifySettings
+from tests.support.events import deidentified
 
 N = 60
 START = pd.Timestamp("2020-01-06 08:00")
@@ -29,11 +29,18 @@ def source():
     }
 
 
-def run(source, secret=0, **settings):
-    return deidentify_events(source, DeidentifySettings(**settings), np.random.default_rng(secret))
+@pytest.fixture
+def run(tmp_path_factory):
+    def run(source, secret=0, **settings):
+        folder = tmp_path_factory.mktemp("source")
+        for name, table in source.items():
+            table.to_parquet(folder / f"{name}.parquet")
+        return deidentified(folder, "events", secret, **settings)
+
+    return run
 
 
-def test_tables_stay_joinable_under_dummy_ids(source):
+def test_tables_stay_joinable_under_dummy_ids(source, run):
     tables, crosswalk, _ = run(source)
     joined = tables["claims"].merge(tables["visits"], on=["patient_id", "visit_id"]).merge(tables["patients"])
     real = crosswalk[crosswalk["column"] == "patient_id"].set_index("dummy")["real"]
@@ -43,7 +50,7 @@ def test_tables_stay_joinable_under_dummy_ids(source):
     assert not crosswalk["dummy"].equals(run(source, secret=1)[1]["dummy"])
 
 
-def test_nothing_identifying_is_left(source):
+def test_nothing_identifying_is_left(source, run):
     tables, _, decisions = run(source, anchor="visits.admitted")
     assert list(tables["patients"]) == ["patient_id", "zip", "age"]
     assert tables["patients"]["age"].agg(["min", "max"]).tolist() == [49, 90]
@@ -54,7 +61,7 @@ def test_nothing_identifying_is_left(source):
     assert (touched["Children"], touched["Ages over 89"], touched["Rare concepts"]) == (1, 1, 1)
 
 
-def test_removed_people_leave_every_table(source, tmp_path):
+def test_removed_people_leave_every_table(source, run, tmp_path):
     (tmp_path / "list.txt").write_text("P9\n")
     tables, crosswalk, decisions = run(source, rare="patient", opt_out=str(tmp_path / "list.txt"))
     assert decisions[0].name == "Opt-outs"
@@ -62,7 +69,7 @@ def test_removed_people_leave_every_table(source, tmp_path):
     assert {len(table) for table in tables.values()} == {N - 3}
 
 
-def test_shift_and_truncate_keeps_intervals_and_drops_the_edges(source):
+def test_shift_and_truncate_keeps_intervals_and_drops_the_edges(source, run):
     tables = run(source, times="shift_and_truncate", most_shift_days=100)[0]
     joined = tables["claims"].merge(tables["visits"])
     assert (joined["date"] - joined["admitted"] == pd.Timedelta(minutes=90)).all()
@@ -70,7 +77,7 @@ def test_shift_and_truncate_keeps_intervals_and_drops_the_edges(source):
     assert tables["visits"]["admitted"].min() >= START + pd.Timedelta(days=100)
 
 
-def test_a_stated_age_is_pooled_when_later_events_take_it_past_89(source):
+def test_a_stated_age_is_pooled_when_later_events_take_it_past_89(source, run):
     years = np.resize([85, 60, 83], N)
     first = source["visits"].assign(age=years)
     later = first.assign(admitted=first["admitted"] + pd.DateOffset(years=6), age=years + 6)
@@ -79,3 +86,54 @@ def test_a_stated_age_is_pooled_when_later_events_take_it_past_89(source):
     assert set(tables["patients"]["age"]) == {90, 60, 83}
     assert set(tables["visits"]["age"]) == {90, 60, 66, 83, 89}
     assert next(decision.people for decision in decisions if decision.name == "Ages over 89") == N / 3
+
+
+def test_childhood_records_go_and_the_adult_stays(source, run):
+    early = source["visits"][2:].assign(
+        visit_id=lambda rows: rows["visit_id"] + 1000, admitted=pd.Timestamp("1988-05-31")
+    )
+    visits = pd.concat([source["visits"], early])
+    undated = visits[["patient_id", "visit_id"]].assign(code=np.where(visits["visit_id"] < 8000, "I10", "B05"))
+    tables, _, decisions = run(source | {"visits": visits, "findings": undated})
+    assert len(tables["patients"]) == len(tables["visits"]) == N - 1
+    assert tables["findings"]["code"].tolist() == ["I10"] * (N - 1)
+    childhood = next(decision for decision in decisions if decision.name == "Childhood records")
+    assert childhood.people == N - 2
+    assert childhood.columns["findings"].startswith(f"{N - 2} rows left out")
+
+
+def test_results_stay_but_not_what_only_looks_like_one(source, run):
+    claims = source["claims"][:N]
+    pressures = [f"{100 + i}/{60 + i}" for i in range(N - 3)]
+    counts = [250_000 + i for i in range(N - 2)]
+    labs = claims.assign(
+        value=[*pressures, "<5", "02139", "call 555-0142"],
+        valuenum=[*counts, 6175550199, 20150302],
+        day_number=(claims["date"] - pd.Timestamp("1960-01-01")).dt.days / 1 + 0.5,
+        cost=np.random.default_rng(0).gamma(2, 50, N),
+        scan=b"image",
+    )
+    labs = run(source | {"labs": labs, "wards": pd.DataFrame({"ward": ["A"]})})[0]["labs"]
+    assert set(labs["value"]) == {*pressures[1:], "<5", "Other"}
+    assert set(labs["valuenum"].dropna()) == set(counts[1:])
+    assert {"day_number", "scan", "cost"}.intersection(labs) == {"cost"}
+
+
+def test_tables_and_rows_of_nobody_are_counted(source, run):
+    strangers = source["visits"][:20].assign(patient_id="unknown", visit_id=1)
+    source |= {"visits": pd.concat([source["visits"], strangers]), "wards": pd.DataFrame({"ward": ["A"]})}
+    tables, _, decisions = run(source)
+    assert "wards" not in tables
+    assert decisions[0].columns == {
+        "wards": "table left out: it has no column for the person",
+        "visits": "20 rows left out: of no known person",
+    }
+
+
+def test_a_duckdb_file_gives_what_its_tables_as_files_give(source, run, tmp_path):
+    with duckdb.connect(tmp_path / "events.duckdb") as connection:
+        for name, table in source.items():
+            connection.from_df(table).create(name)
+    tables = deidentified(tmp_path / "events.duckdb", "events")[0]
+    for name, table in run(source)[0].items():
+        pd.testing.assert_frame_equal(tables[name], table)

@@ -27,6 +27,7 @@ _PATTERNS = {
     "random keys": r"(?i)^[\da-f-]{24,}$",
     "people's names": r"\b(?:Dr|DR|Mr|Mrs|MRS|Ms|Miss|Prof)\.? +\w\w|\w, ?(?:MD|M\.D\.|RN|NP|DO|PA-C|PhD)\b",
 }
+_DATE_IN_DIGITS = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$"
 _YEAR_AND_MONTH = r"^(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])$"
 _NAME_PARTS = frozenset("name surname forename maiden fname lname nickname initials".split())
 _BESIDE_NAME = names.PERSON | names.STAFF | set("first last given family middle full mother father next of".split())
@@ -59,7 +60,7 @@ def personal_text_finding(values: Values) -> Finding | None:
 def looks_personal(texts: pd.Series) -> pd.Series:
     """Which of these texts hold a contact detail, a date or a person's name."""
     # One text is judged alone, so "Augmentin 875" must not pass for a month.
-    patterns = [pattern.replace(_MONTH, _MONTH_EXACTLY) for pattern in _PATTERNS.values()]
+    patterns = [pattern.replace(_MONTH, _MONTH_EXACTLY) for pattern in [*_PATTERNS.values(), _DATE_IN_DIGITS]]
     named = [len(words := text.casefold().split()) > 1 and COMMON_NAMES.issuperset(words) for text in texts]
     found = [texts.str.contains(pattern) for pattern in patterns]
     return pd.concat([*found, pd.Series(named, texts.index, bool)], axis=1).any(axis=1)

@@ -10,7 +10,9 @@ from causal_phantom.deidentify.events.tables import PERSON, Table, literal, quot
 from causal_phantom.deidentify.rare import NO, rare_concepts_change
 
 # Such as 7.2, <5, 120/80, 1-2 or 3+. A longer number, unless it is round, could be a ZIP code, a phone's or a record's.
-_MEASUREMENT = r"^[<>]?=? ?-?(\d{1,4}|[1-9]\d{2,3}00|\d{1,3},\d{3}|\d{0,6}\.\d+|\d{1,3}[/-]\d{1,3}) ?[%+]?$"
+_MEASUREMENT = (
+    r"^[<>]?=? ?-?(\d{1,4}|[1-9]\d{2,3}00|\d{1,3},\d{3}|\d{0,6}\.\d+|\d{1,4},\d\d?|\d{1,3}[/-]\d{1,3}) ?[%+]?$"
+)
 
 
 def hide_rare_concepts(people: People, links: list[str]) -> None:
@@ -68,10 +70,12 @@ def _rare_values(people: People, table: Table, links: list[str], change: Change)
         column, planned, text = quoted(name), table.plan.get(name), kind == "VARCHAR"
         if not planned or planned.type == "date" or name in links:
             continue
-        if name in table.measured and is_number(kind):
-            long = f"abs({column}) >= 1e6 AND {column} = round({column}) AND {column} % 1000 != 0"
-            found[name] = f"{long} AND {column} NOT IN (FROM {_common(people, table, column, long)})"
-            continue
+        if is_number(kind) and planned.type != "category":
+            # A whole number of seven digits that is not round is seldom a measurement, and often a date or a phone's.
+            number = f"CAST({column} AS DOUBLE)"
+            found[name] = f"abs({number}) >= 1e6 AND {number} = round({number}) AND {number} % 1000 != 0"
+            if name in table.measured:
+                continue
         limits = f"(SELECT min({column}) AS _low, max({column}) AS _high FROM {table.source})"
         two_levels = work.row(f"SELECT bool_and({column} IN (_low, _high)) FROM {table.source}, {limits}")[0]
         if two_levels is None or not (text or two_levels or planned.type == "category"):

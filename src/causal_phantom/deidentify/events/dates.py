@@ -30,7 +30,9 @@ def hide_times(people: People, anchors: pd.Series, secret: np.random.Generator) 
                     f"The date column '{name}' would become '{clash.pop()}', which exists already. Rename one."
                 )
             columns |= made
-            change.columns[f"{table.name}.{name}"] = f"became {', '.join(made)}" if made else "dropped: a date"
+            endings = ", ".join(new.removeprefix(name) for new in made)
+            outcome = f"became columns ending in {endings}" if endings else "shifted"
+            change.columns[f"{table.name}.{name}"] = outcome if made else "dropped: a date"
         gone = "false"
         if settings.times == "shift_and_truncate" and table is not people.patients:
             had = ", ".join(f"t.{quoted(name)}" for name in dates)

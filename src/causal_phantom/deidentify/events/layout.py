@@ -67,7 +67,10 @@ class Layout:
 
     def concept(self, table: str, columns: Collection[str]) -> list[str]:
         """The columns that say what a row is about, the most general first."""
-        return self.mapped(table, columns, "concept_id", "code", "name", "source_concept_id", kind=Coded)
+        mapped = self.mapped(table, columns, "concept_id", "code", "name", "source_concept_id", kind=Coded)
+        # An unmapped table, such as Synthea's allergies, is laid out as the mapped ones are.
+        usual = [name for name in ("code", "description") if name in columns and "code" in columns]
+        return list(dict.fromkeys([*mapped, *usual]))
 
     def results(self, table: str, columns: Collection[str]) -> set[str]:
         return {*self.mapped(table, columns, "value", "text", kind=Measured), *_RESULTS.intersection(columns)}

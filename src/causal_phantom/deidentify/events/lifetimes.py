@@ -7,7 +7,7 @@ from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.errors import InputError
 from causal_phantom.deidentify import ages, times
 from causal_phantom.deidentify.decision import Change
-from causal_phantom.deidentify.events.people import NOBODY, People, rows_left_out
+from causal_phantom.deidentify.events.people import NOBODY, People, counted, rows_left_out
 from causal_phantom.deidentify.events.reading import AGE
 from causal_phantom.deidentify.events.tables import PERSON, Table, listed, quoted
 from causal_phantom.deidentify.rebuilt_ages import limit_rebuilt_ages
@@ -75,7 +75,10 @@ def _keep_adult_records(people: People, born: pd.Series, links: list[str]) -> No
     if youngest:
         action = f"People with no record from the age of {youngest} were removed."
         children = last.index[last.fillna(last.max()) < adult.reindex(last.index)]
-        people.decide(Change("Children", action, cost, NOBODY, removes=True), [children])
+        change = Change("Children", action, cost, NOBODY, removes=True)
+        if unknown := int(born.isna().sum()):
+            change.columns[f"{people.patients.name}.age"] = f"{counted(unknown)} people of unknown age were kept"
+        people.decide(change, [children])
         action = f"Records from before the age of {youngest} were left out, and enrolment starts at that age."
         cost = "An illness that began in childhood is missing, unless it was recorded again."
         _cut_before(people, adult, links, Change("Childhood records", action, cost, NOBODY))
@@ -127,8 +130,8 @@ def _cut_before(people: People, starts: pd.Series, links: list[str], change: Cha
         stays, moved = f"NOT coalesce({gone}, false)", {}
         for name, is_before in before.items():
             if count := int(table.rows_by_person(f"{is_before} AND {stays}", beside).sum()):
-                change.values[f"{table.name}.{name}"] = count
-                instead = "p.start" if name in spell[:1] else "NULL"
+                instead, fate = ("p.start", "moved later") if name in spell[:1] else ("NULL", "emptied")
+                change.columns[f"{table.name}.{name}"] = f"{counted(count)} dates {fate} ({change.name.lower()})"
                 moved[name] = f"CASE WHEN {is_before} THEN {instead} ELSE t.{quoted(name)} END"
         table.change(moved, beside, stays)
     people.decide(change, hit)

@@ -10,6 +10,7 @@ from causal_phantom.core.small_cells import MIN_PEOPLE
 from causal_phantom.core.study import Decision
 from causal_phantom.deidentify.decision import Change, account, groups_of
 from causal_phantom.deidentify.events import reading
+from causal_phantom.deidentify.events.counted_dates import plan_counted_dates
 from causal_phantom.deidentify.events.layout import DICTIONARIES, Layout
 from causal_phantom.deidentify.events.tables import PERSON, Table, Workspace, listed, quoted
 from causal_phantom.deidentify.settings import DeidentifySettings
@@ -18,8 +19,12 @@ from causal_phantom.sources.events.mappings import SourceMapping
 NOBODY = pd.Series(dtype=bool)
 
 
+def counted(count: int) -> str:
+    return f"{count:,}" if count >= MIN_PEOPLE else f"under {MIN_PEOPLE}"
+
+
 def rows_left_out(count: int) -> str:
-    return f"{count:,} rows left out" if count >= MIN_PEOPLE else f"under {MIN_PEOPLE} rows left out"
+    return f"{counted(count)} rows left out"
 
 
 class People:
@@ -64,6 +69,7 @@ class People:
         lost |= self._tie_rows_to_people()
         for table in self.tables:
             reading.plan_and_type(table, layout, settings, [name.lower() for name in text_columns])
+            plan_counted_dates(table)
             own = table is self.patients
             reading.plan_area_statistics(table, settings.area_columns if own else [], joined if own else [])
         if lost:

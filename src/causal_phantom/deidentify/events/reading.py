@@ -68,7 +68,7 @@ def plan_and_type(table: Table, layout: Layout, settings: DeidentifySettings, as
     """Nothing is trained on these tables, so a column in doubt simply gets its safe reading."""
     types = table.types
     kept = {column.lower().removeprefix(f"{table.name}.") for column in settings.keep}
-    concept = {*layout.concept(table.name, types), *layout.mapped(table.name, types, "system_column"), "code"}
+    concept = {*layout.concept(table.name, types), *layout.mapped(table.name, types, "system_column")}
     table.measured = layout.results(table.name, types) | RANGES.intersection(types)
     dated = layout.mapped(table.name, types, "date", "start", "end", "birth_date", "death_date")
     zips = [*layout.mapped(table.name, types, "zip"), (settings.zip_column or "").lower()]
@@ -82,7 +82,7 @@ def plan_and_type(table: Table, layout: Layout, settings: DeidentifySettings, as
         coded = name not in table.measured and (name in concept or is_code(name))
         text = coded or name in as_text or name in zips or name in VISIT_KEYS or is_identifier(name)
         if types[name] == "VARCHAR" and len(sample):
-            sample = typed_column(sample, text)
+            sample = typed_column(sample).rename(name) if name in dated else _typed(sample, text)
         planned = describe_column(sample, Values.of(sample), name in kept)[0] if len(sample) else None
         if name in zips:
             planned = PlannedColumn(type="category", meaning="zip")
@@ -105,6 +105,14 @@ def plan_and_type(table: Table, layout: Layout, settings: DeidentifySettings, as
     table.change(readings)
     if table.name == layout.patients:
         _plan_births(table, layout, settings)
+
+
+def _typed(cells: pd.Series, as_text: bool) -> pd.Series:
+    """What could be read in two ways stays text, of which only the values that many people share are kept."""
+    try:
+        return typed_column(cells, as_text).rename(cells.name)
+    except InputError:
+        return cells
 
 
 def _plan_births(table: Table, layout: Layout, settings: DeidentifySettings) -> None:
@@ -172,8 +180,10 @@ def _as_number(table: Table, name: str, sample: pd.Series) -> str:
     for reading in (whole, f"TRY_CAST({column} AS DOUBLE)"):
         if _reads_all(table, name, reading):
             return reading
+    if name in table.measured:  # a result such as <5 stays as it was written
+        return column
     spelt = _distinct(table, name)
-    numbers = typed_column(spelt, sample.dtype.kind not in "iuf")
+    numbers = _typed(spelt, sample.dtype.kind not in "iuf")
     return _looked_up(table, spelt, numbers) if numbers.dtype.kind in "iuf" else column
 
 

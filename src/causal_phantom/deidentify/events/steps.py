@@ -61,7 +61,8 @@ def deidentify_events(
         for table in people.tables:
             # The source's order of rows would undo the shuffle.
             columns = listed(table.types)
-            query = f"SELECT {columns} FROM {table.source} ORDER BY {quoted(table.key)}, hash({columns})"
+            times = [*table.having("date"), *(name for name in table.types if name.endswith("_minutes"))]
+            query = f"SELECT {columns} FROM {table.source} ORDER BY {listed([table.key, *times[:1]])}, hash({columns})"
             work.write(query, target / f"{table.name}.parquet")
         _write_dictionaries(people, target)
     written = {path.stem: pq.read_metadata(path).num_rows for path in target.glob("*.parquet")}
@@ -79,21 +80,26 @@ def _drop_identifiers(people: People, links: Collection[str]) -> None:
 
 
 def _coarsen_geography(people: People) -> None:
-    """A person has few places, so the distinct ones are coarsened in memory and then joined to the rows."""
+    """There are few places, so the distinct ones are coarsened in memory and then joined to the rows."""
     changes, columns, hit = [], {}, []
     for table in people.tables:
         if not (places := table.having("zip", "area_statistic")):
             continue
+        # So many people of each place are enough to tell whether its area is rare.
         distinct = f"SELECT DISTINCT {listed([PERSON, *places])} FROM {table.source}"
-        numbered = people.work.keep(f"SELECT *, row_number() OVER () AS _place FROM ({distinct})")
-        rows = people.work.frame(f"FROM {numbered} ORDER BY ALL")
+        some = f"SELECT {listed(places)}, min({PERSON}, {people.settings.fewest_people}) AS _people FROM ({distinct})"
+        numbered = people.work.keep(f"SELECT *, row_number() OVER () AS _place FROM ({some} GROUP BY ALL)")
+        rows = people.work.frame(
+            f"SELECT * EXCLUDE (_people), unnest(_people) AS {PERSON} FROM {numbered} ORDER BY ALL"
+        )
         coarse, change = coarsen_geography(rows, rows[PERSON], table.plan, people.settings)
-        same = " AND ".join(f"t.{quoted(name)} IS NOT DISTINCT FROM o.{quoted(name)}" for name in [PERSON, *places])
-        joins = f"JOIN {numbered} o ON {same} JOIN {people.work.upload(coarse)} c ON c._place = o._place"
+        lookup = people.work.upload(coarse.drop_duplicates("_place").drop(columns=PERSON))
+        same = " AND ".join(f"t.{quoted(name)} IS NOT DISTINCT FROM o.{quoted(name)}" for name in places)
+        hit.append(table.rows_by_person(any_known(places)).index)
+        joins = f"JOIN {numbered} o ON {same} JOIN {lookup} c ON c._place = o._place"
         table.change({name: f"c.{quoted(name)}" for name in places}, joins)
         changes.append(change)
         columns |= {f"{table.name}.{name}": why for name, why in change.columns.items()}
-        hit.append(pd.Index(rows[PERSON][change.touched]))
     if changes:
         people.decide(replace(changes[0], columns=columns), hit)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 
 from causal_phantom.core.column_plan import ColumnPlan
 
@@ -30,12 +31,23 @@ def any_known(names: Iterable[str]) -> str:
     return " OR ".join(f"{quoted(name)} IS NOT NULL" for name in names) or "false"
 
 
+def _as_series(column: pa.ChunkedArray) -> pd.Series:
+    if pa.types.is_decimal(column.type):
+        column = column.cast(pa.float64())
+    exact = pa.types.is_integer(column.type) or pa.types.is_boolean(column.type)
+    if not (exact and column.null_count):
+        return column.to_pandas()
+    return column.to_pandas(types_mapper=lambda kind: pd.BooleanDtype() if kind == pa.bool_() else pd.Int64Dtype())
+
+
 class Workspace:
     def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path) -> None:
         self.connection, self.folder, self._numbers = connection, folder, itertools.count()
 
     def frame(self, query: str) -> pd.DataFrame:
-        return self.connection.sql(query).df()
+        """Through Arrow, since DuckDB's own way makes a Python object of every text."""
+        rows = self.connection.sql(query).to_arrow_table()
+        return pd.DataFrame({name: _as_series(rows[name]) for name in rows.column_names}, copy=False)
 
     def row(self, query: str) -> tuple:  # type: ignore[type-arg]
         return self.connection.sql(query).fetchall()[0]
@@ -71,8 +83,8 @@ class Table:
 
     @property
     def types(self) -> dict[str, str]:
-        described = self.work.connection.sql(f"DESCRIBE SELECT * FROM {self.source}").fetchall()
-        return {name: kind for name, kind, *_ in described if name != PERSON}
+        rows = self.work.connection.sql(f"FROM {self.source}")
+        return {name: str(kind) for name, kind in zip(rows.columns, rows.types, strict=True) if name != PERSON}
 
     def having(self, *meanings: str) -> list[str]:
         return [name for name in self.types if (planned := self.plan.get(name)) and planned.meaning in meanings]

@@ -18,6 +18,9 @@ from causal_phantom.sources.settings import EventSettings, SimulatorSettings, So
 from causal_phantom.sources.simulator.claims import simulate_claims
 from causal_phantom.sources.snapshot import mark_simulated, write_tables
 
+_NO_TABLES = {"license", "licence", "readme", "changelog", "sha256sums"}
+"""The text files that come with an export, such as PhysioNet's."""
+
 
 def deidentify_tables(
     source: Source,
@@ -64,7 +67,7 @@ def _stage_every_column(events: EventSettings, mapping: SourceMapping, folder: P
     if events.path is None:
         raise InputError("deidentify_events reads a folder of files, or a DuckDB file: set events.path.")
     if not events.database_file:
-        stage_files(events, mapping, folder, in_full=find_tables(events.path))
+        stage_files(events, mapping, folder, in_full=find_tables(events.path).keys() - _NO_TABLES)
 
 
 def deliver_tables(tables: Path) -> str:
