@@ -53,6 +53,7 @@ cohort:
   lookback_days: 365 # for labs and the prior drug
   ages: [18, 85]
   top_drugs: 10
+  drop: [] # covariates to leave out, by the name of their column
   # The design new_user takes history_days, enrolment_gap_days, ages and the rest. See docs/new-user-studies.md.
   arms: {} # name: a code set such as {omop: 1118084}, or {cohort_id: 1}, or {atlas: FILE.json}
   control: null # one of the arms

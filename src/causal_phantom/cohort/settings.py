@@ -1,7 +1,8 @@
 """The design of a cohort. All windows are inclusive calendar days, counted from time zero."""
 
 from dataclasses import dataclass
-from typing import Literal, Self, TypeVar
+from datetime import date
+from typing import Literal, Self
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -11,10 +12,9 @@ from causal_phantom.core.settings import Settings
 from causal_phantom.sources.events.mappings import SourceMapping
 
 DISEASE = "disease"
-T = TypeVar("T")
 _NEW_USER_ONLY = (
     *("arms", "control", "outcome", "indication", "exclusions", "negative_controls", "not_covariates"),
-    *("washout_days", "time_at_risk", "follow", "grace_days", "horizon"),
+    *("washout_days", "time_at_risk", "follow", "grace_days", "study_end", "horizon"),
 )
 
 
@@ -31,12 +31,14 @@ class CohortSettings(Settings):
     lookback_days: NonNegativeInt = 365
     ages: tuple[NonNegativeInt, PositiveInt] = (18, 85)
     top_drugs: PositiveInt = 10
+    drop: list[str] = []
+    """Covariates to leave out, by the name of their column."""
 
     arms: dict[str, Definition] = {}
     control: str | None = None
     outcome: Definition | None = None
     indication: Criterion | None = None
-    exclusions: dict[str, Criterion] = {}
+    exclusions: dict[str, Criterion | None] = {}
     negative_controls: dict[str, Definition] = {}
     not_covariates: dict[str, Definition] = {}
     washout_days: NonNegativeInt | None = None
@@ -44,6 +46,7 @@ class CohortSettings(Settings):
     time_at_risk: tuple[NonNegativeInt, PositiveInt] = (0, 99_999)
     follow: Literal["intention_to_treat", "on_treatment"] = "intention_to_treat"
     grace_days: NonNegativeInt = 30
+    study_end: date | None = None
     horizon: PositiveFloat | None = None
 
     @model_validator(mode="after")
@@ -90,7 +93,7 @@ class CohortSettings(Settings):
 
     def criteria(self) -> dict[str, Criterion]:
         """The indication and the exclusions, by the name of their setting."""
-        exclusions = {f"exclusions.{name}": rule for name, rule in self.exclusions.items()}
+        exclusions = {f"exclusions.{name}": rule for name, rule in _switched_on(self.exclusions).items()}
         return ({"indication": self.indication} if self.indication else {}) | exclusions
 
     @model_validator(mode="after")
@@ -104,7 +107,7 @@ def excluding(name: str) -> str:
     return f"excluded_{name}"
 
 
-def _switched_on(entries: dict[str, T | None]) -> dict[str, T]:
+def _switched_on[T](entries: dict[str, T | None]) -> dict[str, T]:
     return {name: entry for name, entry in entries.items() if entry is not None}
 
 

@@ -44,12 +44,12 @@ def study_doubts(
     unconfirmed = {name: values for name, values in sample.covariates.items() if name not in confirmed}
     giveaways = find_giveaways(sample._replace(covariates=unconfirmed), roles.baseline)
     for name, what in giveaways.items():
-        yield _giveaway(name, what, name == roles.baseline)
+        yield _giveaway(name, what, study)
     terms = find_formula(
         {name: values for name, values in sample.covariates.items() if name not in giveaways}, sample.outcome
     )
     if suspects := [name for name in terms if name not in (*confirmed, roles.baseline)]:
-        yield _formula(terms, suspects)
+        yield _formula(terms, suspects, study)
 
     # A cohort from events has one row for each person by construction.
     if study.origin == TABLE_ORIGIN and not settings.one_row_each:
@@ -57,10 +57,12 @@ def study_doubts(
 
     has_age = any(plan.columns[name].at_time_zero for name in plan.meaning("age", "age_band", "date"))
     if (born := plan.meaning("birth_date", "birth_year")) and not has_age and not privacy.age_on:
-        yield _birth_without_a_date(born[0])
+        yield _birth_without_a_date(born[0], study)
 
 
-def dropping(name: str, when: str) -> Choice:
+def dropping(name: str, when: str, study: Study) -> Choice:
+    if study.origin != TABLE_ORIGIN:
+        return Choice(when=when, settings={"cohort": {"drop": [name]}})
     return Choice(when=when, settings={"table": {"roles": {"drop": [name]}}})
 
 
@@ -96,22 +98,26 @@ def _measured_treatment(treatment: pd.Series) -> Doubt:
     )
 
 
-def _giveaway(name: str, what: str, is_baseline: bool) -> Doubt:
+def _giveaway(name: str, what: str, study: Study) -> Doubt:
     confirm = Choice(when="If it was known before treatment began", settings={"columns": {"before_treatment": [name]}})
     later = Choice(
         when="To release it without adjusting for it", settings={"table": {"roles": {"post_treatment": [name]}}}
     )
+    others = [
+        dropping(name, "If it was recorded afterwards", study),
+        *([later] if study.origin == TABLE_ORIGIN else []),
+    ]
     return Doubt(
         question=f"'{name}' all but gives away {what}. Adjusting for it could erase or invent an effect.",
-        choices=[confirm] if is_baseline else [dropping(name, "If it was recorded afterwards"), later, confirm],
+        choices=[confirm] if name == study.roles.baseline else [*others, confirm],
     )
 
 
-def _formula(terms: list[str], suspects: list[str]) -> Doubt:
+def _formula(terms: list[str], suspects: list[str], study: Study) -> Doubt:
     confirm = Choice(when="If all were known beforehand", settings={"columns": {"before_treatment": suspects}})
     return Doubt(
         question=f"The outcome can be computed from {' and '.join(map(repr, terms))}, which leaves no effect.",
-        choices=[*(dropping(name, f"If '{name}' was recorded afterwards") for name in suspects), confirm],
+        choices=[*(dropping(name, f"If '{name}' was recorded afterwards", study) for name in suspects), confirm],
     )
 
 
@@ -133,12 +139,12 @@ def _repeated_people(cohort: pd.DataFrame, study: Study, plan: ColumnPlan) -> It
     )
 
 
-def _birth_without_a_date(name: str) -> Doubt:
+def _birth_without_a_date(name: str, study: Study) -> Doubt:
     example = {"deidentify": {"age_on": "YYYY-MM-DD"}}
     return Doubt(
         question=f"'{name}' tells when people were born, but the table has no age and no date to work one out from.",
         choices=[
             Choice(when="To make it an age on a day of your choice", settings=example),
-            dropping(name, "To do without age"),
+            dropping(name, "To do without age", study),
         ],
     )

@@ -50,6 +50,8 @@ def _first_finding(stored: Values, readable: Values) -> Finding | None:
 
 def _demographic_finding(values: Values) -> Finding | None:
     """What a neighbour would know. It stays, and the audit's attacker is given it."""
+    if values.levels <= 2 and names.RECORD.intersection(names.words(values.name)[:1]):
+        return None  # such as condition_year_male_infertility
     if names.mentions(values.name, names.SEX) and values.levels <= 6:
         return Finding("sex", "")
     if names.mentions(values.name, names.DEMOGRAPHIC) and values.uniqueness <= 0.2:

@@ -24,6 +24,7 @@ AGE = _set("age alter edad idade eta leeftijd alder wiek")
 ZIP = _set("zip zcta postal postcode plz")
 SEX = _set("sex gender male female")
 DEMOGRAPHIC = _set("race ethnicity ethnic hispanic marital birthplace")
+RECORD = _set("condition diagnosis diag dx drug rx procedure")
 SITE = _set("site hospital clinic centre center facility practice ward unit department region state country payer")
 CODE = _set("code cd concept icd cpt hcpcs ndc loinc snomed rxnorm atc drg itemid diag dx")
 QUANTITY = _set(

@@ -79,6 +79,13 @@ class Roles(Settings):
         others = {*self.named_columns(), PATIENT_ID} - {self.baseline}
         return [column for column in columns if column not in others]
 
+    def dropping(self, names: Iterable[str], columns: Iterable[str]) -> Self:
+        columns = list(columns)
+        dropped = list(dict.fromkeys(find_column(name, columns) for name in names))
+        if taken := [name for name in dropped if name in self.named_columns()]:
+            raise InputError(f"The column '{taken[0]}' has a role in the study, so it cannot be dropped.")
+        return self.model_copy(update={"drop": [*self.drop, *dropped]})
+
     def role_of(self, column: str) -> str:
         groups: dict[str, Sequence[str | None]] = {
             "treatment": [self.treatment],

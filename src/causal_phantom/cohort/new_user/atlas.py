@@ -38,7 +38,7 @@ _NUMBERS = (
 _TEXT_IDS = ("domain_id", "vocabulary_id", "concept_class_id", "relationship_id", "unique_device_id")
 
 
-def atlas_cohort(engine: "Engine", path: Path) -> "ibis.Table":
+def atlas_cohort(engine: Engine, path: Path) -> ibis.Table:
     """patient_id, start and end. A person has a row for each time that they enter the cohort."""
     definition = _read_definition(path)
     from circe.execution import build_cohort
@@ -105,24 +105,24 @@ def omop_tables(path: Path) -> set[str]:
 class _Warehouse:
     """What circe asks of an Ibis back end. Its working tables stay with the engine, so it needs no right to write."""
 
-    def __init__(self, engine: "Engine", definition: Path) -> None:
+    def __init__(self, engine: Engine, definition: Path) -> None:
         self._engine, self._definition = engine, definition
         self._tables: dict[str, ibis.Table] = {}
 
-    def table(self, name: str, database: str | None = None) -> "ibis.Table":
+    def table(self, name: str, database: str | None = None) -> ibis.Table:
         if name not in self._tables:
             if name not in self._engine.tables:
                 raise InputError(f"The ATLAS definition '{self._definition}' needs the OMOP table '{name}'.")
             self._tables[name] = self._typed(name)
         return self._tables[name]
 
-    def create_table(self, name: str, obj: "ibis.Table", **ignored: object) -> None:
+    def create_table(self, name: str, obj: ibis.Table, **ignored: object) -> None:
         self._tables[name] = self._engine.keep(obj)
 
     def drop_table(self, name: str, **ignored: object) -> None:
         self._tables.pop(name, None)
 
-    def _typed(self, name: str) -> "ibis.Table":
+    def _typed(self, name: str) -> ibis.Table:
         """With the types that OMOP prescribes, since files give everything as text."""
         from causal_phantom.sources.events.dates import with_day
 

@@ -11,7 +11,7 @@ from ibis import _
 
 from causal_phantom.cohort import variables
 from causal_phantom.cohort.event_codes import COMPETING, EVENT
-from causal_phantom.cohort.new_user import follow_up
+from causal_phantom.cohort.new_user import code_checks, follow_up
 from causal_phantom.cohort.new_user.covariates import covariate_flags
 from causal_phantom.cohort.new_user.entries import Entries, find_entries
 from causal_phantom.cohort.people import as_column, beside, first_unmet, record_attrition, traits_of
@@ -25,7 +25,7 @@ from causal_phantom.sources.events.model import Events
 
 logger = logging.getLogger(__name__)
 
-_OWN = ("index_date", "treatment", "time", "event", "age")
+_OWN = ("index_date", "treatment", "time", "event", "index_year", "age")
 
 
 def new_user_cohort(
@@ -33,9 +33,11 @@ def new_user_cohort(
 ) -> tuple[pd.DataFrame, Study]:
     engine, traits, study = events.engine, traits_of(events, _OWN), _study(events, settings)
     entries = find_entries(events, settings, not_diagnoses)
+    code_checks.check_code_sets(events, entries)
     spells = engine.keep(_spells(events, settings.enrolment_gap_days))
     no_labs = spells.limit(0)
     records = Records(events, known_patients(events, opted_out), spells, entries.matched, no_labs, no_labs)
+    records = follow_up.with_closed_spells(records)
     exposures = _exposures(entries, records, settings)
 
     people = _candidates(exposures, entries, records, settings)
@@ -44,6 +46,8 @@ def new_user_cohort(
     _count_attrition(study, records, people, list(criteria), settings, len(opted_out))
 
     eligible = people.filter(_.fails.isnull())
+    controls = eligible.filter(_.arm == list(settings.arms).index(study.roles.control))
+    study.codes = code_checks.listed_codes(events, entries, controls)
     rows = engine.fetch(_described(eligible, records, settings, traits))
     rows = rows.take(pc.sort_indices(rows[PATIENT_ID]))
     rows = rows.set_column(2, "treatment", pa.array(list(settings.arms)).take(rows["treatment"]))
@@ -118,9 +122,10 @@ def _candidates(exposures: ibis.Table, entries: Entries, records: Records, setti
 
 def _criteria(people: ibis.Table, settings: CohortSettings) -> dict[str, ibis.Value]:
     (youngest, oldest), first = settings.ages, settings.time_at_risk[0]
+    until = f", by {settings.study_end}" if settings.study_end else ""
     criteria = {
         f"Exposed to {' or '.join(settings.arms)}": people.index_date.notnull(),
-        "First exposed while enrolled": people.last_date.notnull(),
+        f"First exposed while enrolled{until}": people.last_date.notnull(),
         f"At least {settings.history_days} days of history": people.history_days >= settings.history_days,
         "Only one arm started that day": people.arm == people.other_arm,
         f"Aged {youngest} to {oldest}": people.age.between(youngest, oldest),
@@ -162,7 +167,9 @@ def _described(people: ibis.Table, records: Records, settings: CohortSettings, t
         # Who had it before is not at risk of it, but stays in the study of the outcome.
         for column, value in zip(_control_columns(name), follow_up.time_and_event(people, day), strict=True):
             controls[column] = (day < settings.time_at_risk[0]).fill_null(False).ifelse(None, value)
-    people = people.select(PATIENT_ID, "index_date", treatment="arm", time=time, event=event, **controls, age="age")
+    # De-identification removes the date. Its year may stay, and prescribing habits change with it.
+    baseline = {"index_year": people.index_date.year().cast("int64"), "age": people.age}
+    people = people.select(PATIENT_ID, "index_date", treatment="arm", time=time, event=event, **controls, **baseline)
     return beside(people, records.patients.select(PATIENT_ID, *traits).view())
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import textwrap
 
 import ibis
 import numpy as np
@@ -85,7 +86,8 @@ def _distinct_titles(keys: pd.DataFrame) -> pd.Series:
     """By covariate, in words that any table format accepts as a column name."""
 
     def words(text: str) -> str:
-        return re.sub(r"\W+", "_", text.casefold())[:_LONGEST_TITLE].strip("_")
+        plain = re.sub(r"[\W_]+", " ", text.casefold())
+        return "_".join(textwrap.wrap(plain, _LONGEST_TITLE)[:1]).replace(" ", "_").strip("_")
 
     first = keys.sort_values(["covariate", "title"]).drop_duplicates("covariate").set_index("covariate")
     titles = first["title"].astype(object).map(words)

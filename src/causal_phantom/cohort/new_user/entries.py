@@ -1,6 +1,5 @@
 """Each arm, outcome and criterion as one table of entries: patient_id, date and end."""
 
-import logging
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +14,6 @@ from causal_phantom.cohort.settings import CohortSettings
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.sources.events.model import Events
-
-logger = logging.getLogger(__name__)
 
 KINDS: dict[Domain, str] = {"condition": "diagnoses", "drug": "fills", "procedure": "procedures"}
 """The event model's name for each domain."""
@@ -44,7 +41,6 @@ def find_entries(events: Events, settings: CohortSettings, not_diagnoses: str | 
     tables = {}
     for concept, (name, definition) in enumerate(definitions.items()):
         if definition.has_codes:
-            _check_matches(name, concept, definition, matched)
             rows = in_code_sets.filter(_.concept == concept)
         elif definition.atlas is not None:
             rows = atlas_cohort(events.engine, Path(definition.atlas)).mutate(date=_.start)
@@ -70,23 +66,6 @@ def _with_end(rows: ibis.Table) -> ibis.Table:
         days = rows.days_supply.cast("float64").cast("int32")
         end = end.fill_null((rows.date + (days > 0).ifelse(days - 1, None).as_interval("D")).cast("date"))
     return rows.select(PATIENT_ID, "concept", "date", end=end)
-
-
-def _check_matches(name: str, concept: int, definition: Definition, matched: dict[str, list[Matched]]) -> None:
-    """A code set that matches nothing may only have been looked for in the wrong place."""
-    if any((part.matches["concept"] == concept).any() for parts in matched.values() for part in parts):
-        return
-    for domain, kind in KINDS.items():
-        if domain != definition.domain and any(
-            len(part.codebook.matches({name: definition})) for part in matched.get(kind, [])
-        ):
-            raise InputError(
-                f"cohort.{name} matches no {definition.domain}, but it does match a {domain}. If that is meant, give "
-                f"it 'domain: {domain}'."
-            )
-    if KINDS[definition.domain or "condition"] not in matched:
-        raise InputError(f"cohort.{name} is a {definition.domain}, but the source has no such table.")
-    logger.warning("cohort.%s matches no code in the source.", name)
 
 
 def _of_cohort_table(events: Events, name: str, definition: Definition) -> ibis.Table:

@@ -1,5 +1,7 @@
 """Time zero, and how long each person is then at risk. Each function returns at most one row for each person."""
 
+import logging
+
 import ibis
 from ibis import _
 
@@ -7,6 +9,31 @@ from causal_phantom.cohort.event_codes import CENSORED, COMPETING, EVENT
 from causal_phantom.cohort.records import NEVER, Records
 from causal_phantom.cohort.settings import CohortSettings
 from causal_phantom.core.roles import PATIENT_ID
+
+logger = logging.getLogger(__name__)
+
+_OPEN_FROM = ibis.date("2099-01-01")
+"""Warehouses write 2099-12-31 or 9999-12-31 for an enrolment that goes on."""
+
+
+def with_closed_spells(records: Records) -> Records:
+    """Enrolment without an end lasts as long as the records do. Otherwise people would be at risk for centuries."""
+    events, spells = records.events, records.spells
+    still_open = events.engine.totals(spells, {"open": spells.count(where=spells.end >= _OPEN_FROM)})["open"]
+    if not still_open:
+        return records
+    dated = [stream.rows.select("date") for stream in (*events.diagnoses, *events.fills, *events.procedures)]
+    dates = ibis.union(*dated, records.patients.select(date="death_date"), distinct=False)
+    latest = events.engine.fetch(dates.aggregate(latest=_.date.max()))["latest"][0].as_py()
+    if latest is None:
+        return records
+    logger.warning(
+        "  %s spells of enrolment have no end, so they last until the latest record of the source, in %d. To end "
+        "follow-up sooner, set cohort.study_end.",
+        *(f"{still_open:,}", latest.year),
+    )
+    end = (spells.end >= _OPEN_FROM).ifelse(ibis.least(spells.end, ibis.date(latest.isoformat())), spells.end)
+    return records._replace(spells=spells.mutate(end=end))
 
 
 def days(date: ibis.Value, since: ibis.Value) -> ibis.Value:
@@ -28,7 +55,9 @@ def time_zero(exposures: ibis.Table, records: Records, settings: CohortSettings)
     uses = uses.filter(is_new).select(PATIENT_ID, "arm", "other_arm", index_date="date")
 
     spells = records.spells.join(records.patients.select(PATIENT_ID, "death_date"), PATIENT_ID)
-    spells = spells.select("start", enrolled=PATIENT_ID, last_date=ibis.least(_.end, _.death_date.fill_null(NEVER)))
+    study_end = ibis.date(settings.study_end.isoformat()) if settings.study_end else NEVER
+    last_date = ibis.least(spells.end, spells.death_date.fill_null(NEVER), study_end)
+    spells = spells.select("start", enrolled=PATIENT_ID, last_date=last_date)
     covers = [uses[PATIENT_ID] == spells.enrolled, uses.index_date.between(spells.start, spells.last_date)]
     uses = uses.left_join(spells, covers).mutate(history_days=days(_.index_date, _.start))
     uses = uses.mutate(too_early=(_.history_days >= settings.history_days).fill_null(False).ifelse(0, 1))

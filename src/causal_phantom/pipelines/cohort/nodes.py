@@ -92,10 +92,10 @@ def _from_events(
             cohort, study = cohort_from_events(model, protocol, opted_out)
         else:
             cohort, study = new_user_cohort(model, settings, codes.not_diagnoses, opted_out)
-    study.decisions = decisions
+    study.decisions, study.roles = decisions, study.roles.dropping(settings.drop, cohort.columns)
     if simulated:
         study.origin, study.simulated = "Simulated insurance claims", True
-        study.planted = {name: drug.effect for name, drug in DRUGS.items()}
+        study.planted = {name: drug.effect for name, drug in DRUGS.items()} if protocol else {}
     return cohort, study
 
 
@@ -104,6 +104,7 @@ def tabulate_cohort(cohort: pd.DataFrame, study: Study) -> dict[str, pd.DataFram
         "attrition": study.attrition_table(),
         "baseline": baseline_table(cohort, study.roles),
         "data_quality": pd.DataFrame(study.quality),
+        "code_matches": pd.DataFrame(study.codes).convert_dtypes(),
     }
 
 

@@ -153,9 +153,11 @@ class _Claims:
         people = self.everyone.repeat(self.rng.poisson(typical * np.exp(0.4 * self.frailty)))
         numbers, popularity = range(1, codes + 1), 1 / np.arange(5, codes + 5)
         drawn = self.rng.choice(codes, len(people), p=popularity / popularity.sum())
+        # ICD-10 leaves U30 to U49 unassigned.
+        written = [f"U{30 + n // 10}.{n % 10}" if table == "diagnoses" else f"SIM-{kind}-{n}" for n in numbers]
         return self._claims(
             people,
             self.rng.integers(-500, 200, len(people)),
-            code=np.array([f"SIM-{kind}-{number}" for number in numbers], object)[drawn],
+            code=np.array(written, object)[drawn],
             name=np.array([f"background {kind} {number}" for number in numbers], object)[drawn],
         )
