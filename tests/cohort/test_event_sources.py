@@ -24,6 +24,8 @@ SAVED = {
     "semicolons": lambda text: text.replace(",", ";").replace(".5", ",5"),
     "capitals, a byte-order mark and CRLF": lambda text: "\ufeff" + text.upper().replace("\n", "\r\n"),
     "a title and empty rows": lambda text: "Export\n\n" + text + "," * text.split()[0].count(",") + "\n\n",
+    "mixed line ends": lambda text: text.replace("\n", "\r\n", 1) + "\r",
+    "lines of spaces": lambda text: text.replace("\n", "\n   \n"),
     "day first": lambda text: re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\3/\2/\1", text),
     "compact dates": lambda text: re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\1\2\3", text),
 }
@@ -140,6 +142,28 @@ def test_omop_by_its_hierarchy_or_else_by_source_codes_and_names(build_on, engin
     cohort, _ = build_on(engine, tables, "omop")
     found = cohort[["patient_id", "drug", "sex", "age"]].to_numpy().tolist()
     assert found == [[1, "lisinopril", "male", 60], [2, "none", "female", 59]]
+
+
+@pytest.mark.parametrize("zone", [None, "America/New_York"])
+def test_nanosecond_parquet_on_spark(build_on, zone):
+    """Late in the evening, a time that was moved to UTC or from it would fall on another day."""
+    tables = {name.lower(): table for name, table in omop(True).items()}
+    for name, column, hours in (
+        ("condition_occurrence", "condition_start_date", 23),
+        ("measurement", "measurement_date", 1),
+    ):
+        times = pd.to_datetime(tables[name][column]).astype("datetime64[ns]") + pd.Timedelta(hours=hours)
+        tables[name][column] = times.dt.tz_localize(zone).array
+    cohort, _ = build_on("spark", tables, "omop", {"time_zone": "America/New_York"})
+    assert cohort[["index_date", "sbp_before_date"]].stack().astype(str).str[:10].tolist() == ["2020-01-01"] * 4
+
+
+def test_a_vocabulary_in_another_schema(postgres):
+    tables = omop(True)
+    vocabulary = postgres.load({"concept_ancestor": tables.pop("concept_ancestor")})
+    events = {"engine": "postgres", "namespace": postgres.load(tables), "vocabulary_namespace": vocabulary}
+    cohort, _ = event_cohort(None, parameters(source="omop", events=events), Login(**postgres.entry))
+    assert cohort["drug"].tolist() == ["lisinopril", "none"]
 
 
 def from_warehouse(postgres, tables, **login):

@@ -47,7 +47,7 @@ class CodeSet(Settings):
     omop: Codes = []
     local: QuotedCodes = []
     names: Pattern | None = None
-    """Whole words in an event's description. For a drug they always count, and otherwise where the codes cannot tell."""
+    """Whole words in an event's description. They count for any drug, and otherwise where the codes cannot tell."""
 
 
 class Exclusion(CodeSet):

@@ -3,22 +3,21 @@
 from collections.abc import Collection
 
 import ibis
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from ibis import _
 
-from causal_phantom.cohort import variables
-from causal_phantom.cohort.quality import assess, commonest_unmatched
+from causal_phantom.cohort import code_report, variables
+from causal_phantom.cohort.people import as_column, beside, first_unmet, record_attrition, traits_of
+from causal_phantom.cohort.quality import assess
 from causal_phantom.cohort.records import Records, tidy
 from causal_phantom.cohort.settings import DISEASE, Protocol, excluding
 from causal_phantom.cohort.timeline import Timeline, build_timeline, in_days
 from causal_phantom.cohort.variables import COMBINED, UNTREATED
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import PATIENT_ID, Roles
-from causal_phantom.core.study import OPTED_OUT, Step, Study, arm_labels
-from causal_phantom.sources.cells import typed_column
+from causal_phantom.core.study import CodeCount, Study
 from causal_phantom.sources.events.model import Events
 from causal_phantom.sources.events.vocabulary import as_text
 
@@ -33,23 +32,30 @@ _LABS_AT_ONCE = 10  # wider groupings outgrow the memory, and take twice as long
 def cohort_from_events(
     events: Events, protocol: Protocol, opted_out: Collection[object] = ()
 ) -> tuple[pd.DataFrame, Study]:
-    engine, traits = events.engine, _traits(events, protocol)
+    own = {"index_date", "age", "charlson_index", *_READINGS, *_TREATMENT, *protocol.measurements, *protocol.diagnoses}
+    engine, traits = events.engine, traits_of(events, own)
     records, study = tidy(events, protocol, opted_out), _study(events, protocol)
     study.quality = assess(records, protocol)
     timeline = build_timeline(records, protocol)
     people = engine.keep(_candidates(records, timeline, protocol))
     kept_drugs = _count_attrition(study, records, people, protocol, len(opted_out))
     eligible = people.filter(_.fails.isnull(), _.drug.isin(kept_drugs))
+    code_report.refuse_blind_drugs(records, protocol.settings.disease.replace("_", " "))
+    code_report.refuse_blind_exclusions(records.matched["diagnoses"], protocol.exclusions)
+    study.codes = _listed_codes(records, protocol, eligible.filter(_.drug == UNTREATED))
+    code_report.log_codes(study.codes)
     rows = engine.fetch(_described(eligible, records, timeline, protocol, traits))
     return _as_frame(rows, events, protocol, traits), study
 
 
-def _traits(events: Events, protocol: Protocol) -> list[str]:
-    traits = [column for column in events.patients.columns if column not in (PATIENT_ID, "born", "death_date")]
-    own = {"index_date", "age", "charlson_index", *_READINGS, *_TREATMENT, *protocol.measurements, *protocol.diagnoses}
-    if clash := own.intersection(traits):
-        raise InputError(f"The patients' column '{clash.pop()}' has the name of a cohort variable. Map it to another.")
-    return traits
+def _listed_codes(records: Records, protocol: Protocol, controls: ibis.Table) -> list[CodeCount]:
+    code_sets = {"fills": protocol.drugs, "diagnoses": protocol.diagnoses, "labs": protocol.measurements}
+    engine, days, listed = records.events.engine, protocol.settings.treatment_days, []
+    for kind, names in code_sets.items():
+        for part in records.matched[kind]:
+            among = code_report.controls_by_key(engine, part, controls, days) if kind == "fills" else None
+            listed += code_report.list_codes(kind, part, list(names), among)
+    return listed
 
 
 def _study(events: Events, protocol: Protocol) -> Study:
@@ -67,20 +73,13 @@ def _study(events: Events, protocol: Protocol) -> Study:
     return Study(roles=roles, origin=events.mapping.title, criteria=criteria, time_zero="index_date")
 
 
-def _joined(people: ibis.Table, *others: ibis.Table) -> ibis.Table:
-    for other in others:
-        people = people.left_join(other, PATIENT_ID).drop(f"{PATIENT_ID}_right")
-    return people
-
-
 def _candidates(records: Records, timeline: Timeline, protocol: Protocol) -> ibis.Table:
     """One row for each patient, with all that the criteria need. `fails` is the first criterion not met."""
     parts = (part(timeline, protocol) for part in (variables.history, variables.readings, variables.regimens))
-    people = _joined(records.patients.select(PATIENT_ID, "born"), timeline.entries, *parts)
+    people = beside(records.patients.select(PATIENT_ID, "born"), timeline.entries, *parts)
     people = people.fill_null({"drug": UNTREATED, **dict.fromkeys(protocol.diagnoses, 0)})
     people = people.mutate(age=variables.age(people))
-    unmet = [(~met.fill_null(False), step) for step, met in enumerate(_criteria(people, protocol).values())]
-    return people.mutate(fails=ibis.cases(*unmet))
+    return people.mutate(fails=first_unmet(_criteria(people, protocol)))
 
 
 def _criteria(people: ibis.Table, protocol: Protocol) -> dict[str, ibis.Value]:
@@ -115,18 +114,11 @@ def _count_attrition(
     sizes = counts[counts["fails"].isna()].set_index("drug")["people"].drop(UNTREATED, errors="ignore")
     most = protocol.settings.top_drugs
     top = sizes.sort_index().nlargest(most)
-    removed = {OPTED_OUT: opted_out} if opted_out else {}
+    removed = {}
     for step, label in enumerate(_criteria(people, protocol)):
         removed[label] = int(counts["people"][counts["fails"] == step].sum())
     removed[f"Untreated, or on one of the {most} commonest drugs"] = int(sizes.sum() - top.sum())
-
-    study.attrition.append(Step("People in the source", 0, int(counts["people"].sum()) + opted_out))
-    for label, count in removed.items():
-        study.attrition.append(Step(label, count, study.attrition[-1].remaining - count))
-        if not study.attrition[-1].remaining:
-            raise InputError(
-                f"The cohort is empty after '{label}'.\n{study.attrition_text()}\n{commonest_unmatched(records)}"
-            )
+    record_attrition(study, records, int(counts["people"].sum()), opted_out, removed)
     return [UNTREATED, *map(int, top.index)]
 
 
@@ -143,7 +135,7 @@ def _described(
     for start in range(0, len(labs), _LABS_AT_ONCE):
         some = dict(list(labs.items())[start : start + _LABS_AT_ONCE])
         parts.append(records.events.engine.keep(variables.last_results(in_days(records.daily, people), some, protocol)))
-    people = _joined(people, *parts).fill_null({"prior_drug": UNTREATED, "refills": 0, "regimen_changed": 0})
+    people = beside(people, *parts).fill_null({"prior_drug": UNTREATED, "refills": 0, "regimen_changed": 0})
     people = people.mutate(charlson_index=variables.charlson_index(people, protocol))
     people, area_columns = _with_areas(people, records.events)
     return people.select(
@@ -168,18 +160,13 @@ def _with_areas(people: ibis.Table, events: Events) -> tuple[ibis.Table, list[st
 def _as_frame(rows: pa.Table, events: Events, protocol: Protocol, traits: list[str]) -> pd.DataFrame:
     """In order of id, and with the same types from every engine."""
     order, regimens = pc.sort_indices(rows[PATIENT_ID]), pa.array([CONTROL, COMBINATION, *protocol.drugs])
-    labels, columns = events.mapping.patients.translate, {}
+    columns = {}
     for name in rows.column_names:
         values = rows[name].take(order)
         if name in ("drug", "prior_drug"):
             values = regimens.take(pc.subtract(values, UNTREATED))
-        column = values.cast(pa.float64()) if pa.types.is_decimal(values.type) else values
-        column = column.to_pandas(date_as_object=False).rename(name)
-        if name in labels:
-            column = arm_labels(column).replace(labels[name]).replace("", np.nan)
-        elif column.dtype == "str" and name != "zip" and (name in traits or name.startswith("area_")):
-            column = typed_column(column)
-        elif name in ("before", "after", *protocol.measurements):
+        column = as_column(values, name, events, name in traits or name.startswith("area_"))
+        if name in ("before", "after", *protocol.measurements):
             column = (column + _NUDGE).round(_DECIMALS)
         columns[f"{protocol.reading}_{name}" if name in _READINGS else name] = column
     return pd.DataFrame(columns, copy=False)

@@ -1,6 +1,5 @@
 """Code sets, matched once against the distinct codes of a table. Codes are text throughout."""
 
-import re
 import warnings
 from collections.abc import Mapping
 
@@ -8,19 +7,13 @@ import numpy as np
 import pandas as pd
 from ibis import _
 
+from causal_phantom.cohort.code_systems import OTHER, SHAPES, UNSTATED, belongs, normal, systems_of
 from causal_phantom.cohort.definitions import CodeSet
 from causal_phantom.core.errors import InputError
-from causal_phantom.sources.events.model import KEYS, WHOLE_NUMBER, Events, Stream
+from causal_phantom.sources.events.model import KEYS, Events, Stream
+from causal_phantom.sources.events.vocabulary import unit_codes
 
-_EXACT = ("snomed", "rxnorm", "ndc", "loinc", "omop", "local")
-_UNSTATED, _OTHER = "", "other"
 _MOST_CODES = 3_000_000
-_SYSTEMS = {"9": "icd9", "09": "icd9", "10": "icd10", "icd9cm": "icd9", "icd10cm": "icd10", "snomedct": "snomed"}
-# ICD-9's V and E codes can look like ICD-10's. ICD-10-CM's own V codes, for traffic accidents, are longer.
-_SHAPES = {
-    "icd9": r"\d{3,5}|\d{1,3}\.\d{0,2}|V\d\d\.?\d{0,2}|E\d{3}\.\d?|E9\d{2,3}",
-    "icd10": r"[A-Z]\d[\dA-Z]\.?[\dA-Z]{0,4}",
-}
 
 
 class Codebook:
@@ -40,9 +33,9 @@ class Codebook:
         )
         in_hierarchy = text["concept_id"].isin(ancestors.index)
 
-        stated = pd.DataFrame({"system": self._systems(text, diagnoses), "code": text["code"]})
+        stated = pd.DataFrame({"system": systems_of(text, stream.part.system, diagnoses), "code": text["code"]})
         # A guess from its shape must not overrule the vocabulary, but a code of the user's own still counts.
-        stated["system"] = stated["system"].mask(source["code"].notna() | in_hierarchy, _OTHER)
+        stated["system"] = stated["system"].mask(source["code"].notna() | in_hierarchy, OTHER)
         above = text[["concept_id"]].join(ancestors, on="concept_id", how="inner")[ancestors.name]
         self._labels = _by_system(pd.concat([stated, _vocabulary_codes(text, above, concepts)]))
         self._ancestor_names = concepts["name"].reindex(above).set_axis(above.index).dropna().astype("str")
@@ -55,19 +48,14 @@ class Codebook:
         names = text["name"] + " | " + standard["name"].fillna(source["name"]).fillna("") + " | " + text["code"]
         self.descriptions: pd.Series = standard["name"].fillna(source["name"]).fillna(text["name"]).astype("str")
         self.names: pd.Series = names.astype("str").str.casefold()
-        self.units: pd.Series = unit["code"].fillna(text["unit"]).astype("str")
+        self._described = self.names.str.contains("[a-z]{3}").to_numpy(bool)
+        self.is_bare: np.ndarray = ~self._described & ~self._in_hierarchy
+        """Nothing is known of these keys but their own codes."""
+        self.units: pd.Series = unit["code"].fillna(unit_codes(text["unit_concept_id"], text["unit"])).astype("str")
         self.unmapped: pd.Series = text["concept_id"].isin(["", "0"]) & ("concept_id" in stream.keys)
         self.titles: pd.Series = (
             text["code"].mask(text["code"] == "", text["name"]).mask(lambda title: title == "", text["concept_id"])
         )
-
-    def _systems(self, text: pd.DataFrame, diagnoses: bool) -> pd.Series:
-        stated = text["system_column"].str.casefold().str.replace(r"[^a-z\d]", "", regex=True).replace(_SYSTEMS)
-        stated = stated.mask(stated.str.contains("snomed"), "snomed")
-        systems = stated.where(stated.isin([*_SHAPES, *_EXACT]), self.stream.part.system or _UNSTATED)
-        for system, shape in _SHAPES.items() if diagnoses else ():
-            systems = systems.mask((systems == _UNSTATED) & text["code"].str.upper().str.fullmatch(shape), system)
-        return systems
 
     def matches(self, code_sets: Mapping[str, CodeSet], unless: str | None = None) -> pd.DataFrame:
         """One row for each key and each code set that it belongs to. The index is the key's; `concept` the set's."""
@@ -76,7 +64,7 @@ class Codebook:
         for concept, codes in enumerate(code_sets.values()):
             hits = [self._named(names, codes)]
             for system, found in self._labels.items():
-                hits.append(found.index[_belongs(found, system, codes)])
+                hits.append(found.index[belongs(found, system, codes)])
             pairs += [(key, concept) for key in sorted({key for index in hits for key in index})]
         found = pd.DataFrame(pairs, columns=["key", "concept"], dtype=int)
         return self.keys.loc[found["key"]].assign(concept=found["concept"].to_numpy())
@@ -93,12 +81,12 @@ class Codebook:
     def rows_judged(self, codes: CodeSet) -> int:
         """The number of rows of which the code set can tell whether they belong to it."""
         judged = self._placed(codes)
-        if codes.omop and self._has_hierarchy:
+        if self._has_hierarchy and self._lists_concepts(codes):
             judged |= ~self.unmapped.to_numpy(bool) & ("concept_id" in self.stream.keys)
         if codes.names:
-            judged |= self.names.str.contains("[a-z]{3}").to_numpy(bool)
+            judged |= self._described
         if codes.local:
-            judged |= self._in_systems("local", _OTHER, _UNSTATED)
+            judged |= self._in_systems("local", OTHER, UNSTATED)
         return int(self.keys["rows"][judged].sum())
 
     def _named(self, names: pd.Series, codes: CodeSet) -> pd.Index:
@@ -113,9 +101,11 @@ class Codebook:
 
     def _placed(self, codes: CodeSet) -> np.ndarray:
         """The keys that have a place in an ICD or a hierarchy in which the code set lists codes."""
-        in_vocabulary = codes.omop or (self._has_concepts and (codes.snomed or codes.rxnorm or codes.loinc))
-        in_icd = self._in_systems(*(system for system in _SHAPES if getattr(codes, system)))
-        return in_icd | (self._in_hierarchy & bool(in_vocabulary))
+        in_icd = self._in_systems(*(system for system in SHAPES if getattr(codes, system)))
+        return in_icd | (self._in_hierarchy & self._lists_concepts(codes))
+
+    def _lists_concepts(self, codes: CodeSet) -> bool:
+        return bool(codes.omop or (self._has_concepts and (codes.snomed or codes.rxnorm or codes.loinc)))
 
     def _in_systems(self, *systems: str) -> np.ndarray:
         found = np.zeros(len(self.keys), bool)
@@ -152,48 +142,9 @@ def _vocabulary_codes(text: pd.DataFrame, above: pd.Series, concepts: pd.DataFra
 
 def _by_system(labels: pd.DataFrame) -> dict[str, pd.Series]:
     groups = labels.query("code != ''").groupby("system")
-    return {str(system): _normal(group["code"].astype("str"), str(system)) for system, group in groups}
+    return {str(system): normal(group["code"].astype("str"), str(system)) for system, group in groups}
 
 
 def _has_words(names: pd.Series, pattern: str) -> np.ndarray:
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # pandas remarks on a pattern with groups
         return names.str.contains(rf"(?i)(?:^|[^a-z])(?:{pattern})(?:$|[^a-z])").to_numpy(bool)
-
-
-def _normal(codes: pd.Series, system: str) -> pd.Series:
-    codes = codes.str.upper()
-    if system == "icd9":  # the dot shows where a spreadsheet has dropped zeros: 38.9 is 038.9
-        codes = codes.str.replace(r"^(\d)\.", r"0\1.", regex=True).str.replace(r"^(\d\d)\.", r"0\1.", regex=True)
-    if system in _SHAPES:
-        return codes.str.replace(".", "")
-    codes = codes.str.replace(*WHOLE_NUMBER, regex=True)
-    return codes.str.replace(r"^(\d+)-(\d+)-(\d+)$", _eleven_digits, regex=True)
-
-
-def _eleven_digits(ndc: re.Match[str]) -> str:
-    return f"{ndc[1]:0>5}{ndc[2]:0>4}{ndc[3]:0>2}"
-
-
-def _belongs(found: pd.Series, system: str, codes: CodeSet) -> np.ndarray:
-    if system in _SHAPES:
-        matched = np.zeros(len(found), bool)
-        for entry in getattr(codes, system):
-            first, _, last = entry.replace(".", "").upper().partition("-")
-            last = last or first
-            inside = (found.str[: len(first)] >= first) & (found.str[: len(last)] <= last)
-            if first[2:3].isdigit() and not last[2:3].isalpha():
-                # C7A sorts after C79 but stands among the C70s, so only a range with all of those takes it in.
-                inside &= ~found.str[2:3].str.isalpha() | (found.str[:2] + "0" >= first)
-            matched |= (inside & (found.str.len() >= min(len(first), len(last)))).to_numpy(bool)
-        return matched
-    if system == _OTHER:
-        lists = ["local", "ndc"]
-    elif system == _UNSTATED:
-        # Concept ids are plain numbers too, so they match only where a source says that it holds them.
-        lists = [name for name in _EXACT if name != "omop"]
-    else:
-        lists = [system] if system in _EXACT else []
-    listed = [code for name in lists for code in getattr(codes, name)]
-    if not listed:
-        return np.zeros(len(found), bool)
-    return found.isin(_normal(pd.Series(listed, dtype="str"), system)).to_numpy(bool)

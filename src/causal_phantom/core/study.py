@@ -8,9 +8,11 @@ from pydantic import BaseModel
 
 from causal_phantom.core.column_plan import ColumnPlan
 from causal_phantom.core.roles import Roles
+from causal_phantom.core.small_cells import MIN_PEOPLE
 
 SIMULATED = "The source is simulated: no real patient is behind these data."
 OPTED_OUT = "Not on the opt-out list"
+UNMATCHED = "(no code set)"
 
 
 class Step(NamedTuple):
@@ -29,6 +31,18 @@ class Finding(NamedTuple):
     problem: str
     rows: int
     handling: str
+
+
+class CodeCount(NamedTuple):
+    """One line of the list of codes. It is private: a code may be one person's."""
+
+    table: str
+    code_set: str
+    code: str = ""
+    description: str = ""
+    rows: int = 0
+    controls: int | None = None
+    """For an unmatched drug, how many controls filled it just after time zero."""
 
 
 class Decision(BaseModel):
@@ -58,6 +72,7 @@ class Study(BaseModel):
     time_zero: str | None = None
     attrition: list[Step] = []
     quality: list[Finding] = []
+    codes: list[CodeCount] = []
     decisions: list[Decision] = []
     columns: list[str] = []
     """Those that reach the models, in the user's order."""
@@ -88,6 +103,18 @@ class Study(BaseModel):
 
     def attrition_text(self) -> str:
         return "\n".join(f"  {step.remaining:>11,}  {step.step}" for step in self.attrition)
+
+
+def code_set_totals(codes: list[CodeCount]) -> pd.DataFrame:
+    """table, code_set, and the number of `rows` that the set matched."""
+    lines = pd.DataFrame(codes, columns=list(CodeCount._fields))
+    sets = lines[lines["code_set"] != UNMATCHED]
+    return sets.groupby(["table", "code_set"], sort=False)["rows"].sum().reset_index()
+
+
+def drugs_of_controls(codes: list[CodeCount]) -> list[CodeCount]:
+    """The unmatched ones that may be named. A rarer value could be anything, in a column mapped by mistake."""
+    return [line for line in codes if (line.controls or 0) >= MIN_PEOPLE]
 
 
 def arm_label(value: object) -> str:

@@ -3,10 +3,11 @@
 import pandas as pd
 
 from causal_phantom.core.small_cells import MIN_PEOPLE
-from causal_phantom.core.study import Study
+from causal_phantom.core.study import Study, code_set_totals, drugs_of_controls
 from causal_phantom.reports.rendering import render
 
 _MOST_VARIABLES = 300
+_MOST_DRUGS = 20
 
 
 def cohort_page(study: Study, sizes: pd.Series, baseline: pd.DataFrame) -> str:
@@ -23,7 +24,19 @@ def cohort_page(study: Study, sizes: pd.Series, baseline: pd.DataFrame) -> str:
     }
     shown = {arm: sizes[arm] for arm in baseline["arm"].unique() if sizes[arm] >= MIN_PEOPLE}
     small_arms, not_shown = (sizes < MIN_PEOPLE).sum(), len(largest) - len(rows)
-    return render("cohort.html", study=study, arms=shown, small_arms=small_arms, rows=rows, not_shown=not_shown)
+    code_sets = {
+        table: list(sets.itertuples()) for table, sets in code_set_totals(study.codes).groupby("table", sort=False)
+    }
+    return render(
+        "cohort.html",
+        study=study,
+        arms=shown,
+        small_arms=small_arms,
+        rows=rows,
+        not_shown=not_shown,
+        code_sets=code_sets,
+        drugs_of_controls=drugs_of_controls(study.codes)[:_MOST_DRUGS],
+    )
 
 
 def _too_few(baseline: pd.DataFrame) -> pd.Series:

@@ -1,9 +1,11 @@
 """Settings of the sources."""
 
+from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, Field, PositiveInt, SecretStr, field_validator
+from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, SecretStr, field_validator
 
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.settings import LocalPath, Settings
@@ -31,9 +33,11 @@ class TableSettings(Settings):
 class EventSettings(Settings):
     path: LocalPath | None = None
     mapping: str = "plain"
-    engine: Literal["duckdb", "postgres", "spark"] = "duckdb"
+    engine: str = "duckdb"
+    """duckdb, postgres, spark, or the name of another back end of Ibis."""
     namespace: str | None = None
-    """The schema in PostgreSQL, or the database in Spark's catalog."""
+    """The schema, or the database in Spark's catalog."""
+    vocabulary_namespace: str | None = None
     credentials: str = "warehouse"
     spark: dict[str, str] = {}
     memory: str = Field("2GB", pattern=r"^\d+[MG]B$")
@@ -44,6 +48,21 @@ class EventSettings(Settings):
     def mapping_name(self, source: Source) -> str:
         return {"events": self.mapping, "simulator": "plain"}.get(source, source)
 
+    @property
+    def database_file(self) -> Path | None:
+        """The path, where it is a DuckDB file and no folder of tables."""
+        return Path(self.path) if self.path and Path(self.path).is_file() else None
+
+    @field_validator("engine")
+    @classmethod
+    def _is_a_back_end(cls, engine: str) -> str:
+        if engine in ("duckdb", "postgres", "spark"):
+            return engine
+        others = sorted(entry_points(group="ibis.backends").names - {"duckdb", "postgres", "pyspark"})
+        if engine not in others:
+            raise ValueError(f"choose duckdb, postgres or spark, or else one of {', '.join(others)}")
+        return engine
+
     @field_validator("time_zone")
     @classmethod
     def _is_a_zone(cls, zone: str | None) -> str | None:
@@ -53,7 +72,12 @@ class EventSettings(Settings):
 
 
 class Login(Settings):
-    """For PostgreSQL. What is left out comes from libpq's own sources, such as PGPASSWORD or .pgpass."""
+    """For PostgreSQL. What is left out comes from libpq's own sources, such as PGPASSWORD or .pgpass.
+
+    Another back end of Ibis takes the keys that are given, whatever their names, as its connection settings.
+    """
+
+    model_config = ConfigDict(extra="allow")
 
     host: SecretStr | None = None
     port: PositiveInt = 5432
@@ -65,6 +89,9 @@ class Login(Settings):
 
     def revealed(self) -> dict[str, Any]:
         return {key: value.get_secret_value() if isinstance(value, SecretStr) else value for key, value in self}
+
+    def __repr_args__(self) -> list[tuple[str, Any]]:
+        return []  # a key that is unknown here may hold a token
 
 
 class SimulatorSettings(Settings):

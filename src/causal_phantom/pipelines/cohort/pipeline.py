@@ -27,7 +27,12 @@ def create_pipeline() -> Pipeline:
         Node(
             tabulate_cohort,
             inputs={"cohort": "cohort", "study": "cohort_study"},
-            outputs={"attrition": "cohort_attrition", "baseline": "baseline", "data_quality": "data_quality"},
+            outputs={
+                "attrition": "cohort_attrition",
+                "baseline": "baseline",
+                "data_quality": "data_quality",
+                "code_matches": "code_matches",
+            },
             name="tabulate_cohort",
         ),
         Node(

@@ -155,6 +155,8 @@ class SourceMapping(Settings):
     areas: Areas | None = None
     concept: str | None = None
     concept_ancestor: str | None = None
+    local_diagnosis_dates: bool = False
+    """Diagnoses have local dates, while the other events have times in UTC."""
 
     def parts(self) -> Iterator[Part]:
         single = (self.patients, self.deaths, self.enrolment, self.areas, self.cohorts)

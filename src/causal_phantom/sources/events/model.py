@@ -9,6 +9,7 @@ from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.sources.events.dates import with_day
 from causal_phantom.sources.events.engines import Engine
+from causal_phantom.sources.events.local_days import hours_from_utc, on_local_days
 from causal_phantom.sources.events.mappings import Coded, Part, SourceMapping, present, spellings
 from causal_phantom.sources.events.vocabulary import ANCESTOR_COLUMNS, CONCEPT_COLUMNS, Vocabulary, as_text
 
@@ -59,9 +60,11 @@ def open_events(engine: Engine, mapping: SourceMapping, zone: str | None = None)
     opened = {id(part): _open(engine, part) for part in mapping.parts()}
     vocabulary = Vocabulary(
         engine,
-        _with_columns(engine, mapping.concept, CONCEPT_COLUMNS),
-        _with_columns(engine, mapping.concept_ancestor, ANCESTOR_COLUMNS),
+        _with_columns(engine.vocabulary, mapping.concept, CONCEPT_COLUMNS),
+        _with_columns(engine.vocabulary, mapping.concept_ancestor, ANCESTOR_COLUMNS),
     )
+    if engine.vocabulary is not engine and vocabulary.concept is None and vocabulary.ancestor is None:
+        raise InputError("events.vocabulary_namespace has neither the table 'concept' nor 'concept_ancestor'.")
     keyed = [table for table in opened.values() if table is not None and PATIENT_ID in table.columns]
     numbered = all(table[PATIENT_ID].type().is_numeric() for table in keyed)
 
@@ -94,8 +97,13 @@ def open_events(engine: Engine, mapping: SourceMapping, zone: str | None = None)
         raise InputError(f"The source has no table '{spellings(mapping.patients.table)[0]}'.")
     patients = _with_birth_and_death(patients, typed(mapping.deaths))
     areas = typed(mapping.areas) if "zip" in patients.columns else None
-    diagnoses, fills, labs = map(streams, ("diagnoses", "fills", "labs"))
-    enrolment, procedures, cohorts = typed(mapping.enrolment), streams("procedures"), typed(mapping.cohorts)
+    diagnoses, *timed = map(streams, ("diagnoses", "fills", "labs", "procedures"))
+    if mapping.local_diagnosis_dates and not zone:
+        hours = hours_from_utc(
+            engine, [part.rows for part in diagnoses], [part.rows for kind in timed for part in kind]
+        )
+        timed = [[part._replace(rows=on_local_days(part.rows, hours)) for part in kind] for kind in timed]
+    (fills, labs, procedures), enrolment, cohorts = timed, typed(mapping.enrolment), typed(mapping.cohorts)
     return Events(engine, mapping, patients, enrolment, diagnoses, fills, labs, areas, vocabulary, procedures, cohorts)
 
 

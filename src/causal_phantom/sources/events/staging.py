@@ -3,8 +3,10 @@
 import gzip
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,11 +30,17 @@ _MOST_DECODED = 2**27
 _NOT_UTF8 = "'{}' is not UTF-8 text, as a file of this size must be."
 
 
-def stage_files(settings: EventSettings, mapping: SourceMapping, folder: Path) -> None:
-    """Only mapped columns are copied, so names and addresses stay where they are. Parquet is linked, not copied."""
+def stage_files(settings: EventSettings, mapping: SourceMapping, folder: Path, in_full: Collection[str] = ()) -> None:
+    """Only mapped columns are copied, so names and addresses stay where they are. Parquet is linked, not copied.
+
+    The tables `in_full` keep every column, mapped or not.
+    """
     assert settings.path is not None
+    if settings.database_file:
+        return  # the tables stay in the database
     wanted: dict[str, set[str]] = defaultdict(set)
     whole = {name for part in mapping.parts() if part.takes_the_rest for name in spellings(part.table)}
+    whole |= set(in_full)
     for part in mapping.parts():
         for table in (part.table, *part.join):
             for name in spellings(table):
@@ -43,7 +51,7 @@ def stage_files(settings: EventSettings, mapping: SourceMapping, folder: Path) -
     with open_duckdb(settings, None) as engine, working("Reading the event files"):
         for name, path in find_tables(settings.path).items():
             target, columns = folder / f"{name}.parquet", None if name in whole else wanted.get(name)
-            if name not in wanted:
+            if name not in wanted and name not in whole:
                 continue
             if path.is_dir() or path.suffix.lower() == ".parquet":
                 target.symlink_to(path.resolve())
@@ -83,9 +91,33 @@ def _as_utf8(path: Path) -> Iterator[Path]:
 
 
 def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | None, ids: set[str], target: Path) -> None:
+    try:
+        _copy_rows(connection, path, columns, ids, target)
+    except InputError:
+        # DuckDB refuses mixed line ends and lines of spaces. They are rare, so only then is the file rewritten.
+        with TemporaryDirectory() as folder:
+            _copy_rows(connection, _with_tidy_lines(path, Path(folder)), columns, ids, target)
+
+
+def _with_tidy_lines(path: Path, folder: Path) -> Path:
+    """A copy with one kind of line end. Blank lines stay, so that an error's line number holds for the original."""
+    copy = folder / path.name
+    zipped = path.suffix.lower() == ".gz"
+    read, write = (gzip.open, partial(gzip.open, compresslevel=1)) if zipped else (open, open)
+    # Latin-1 passes every byte through as it is.
+    with reading(path), read(path, "rt", encoding="latin-1") as lines, write(copy, "wt", encoding="latin-1") as tidy:
+        tidy.writelines(line if line.strip(" \t\n") else "\n" for line in lines)
+    return copy
+
+
+def _copy_rows(connection: ibis.BaseBackend, path: Path, columns: set[str] | None, ids: set[str], target: Path) -> None:
     zipped = path.suffix.lower() == ".gz"
     with reading(path), (gzip.open if zipped else open)(path, "rt", encoding="utf-8-sig", errors="replace") as lines:
-        header = find_header(lines, path.name)
+        first = next(lines, "")
+        # Athena's vocabulary files have tabs and no quoting, so a name may begin with a quotation mark.
+        unquoted = first.lower().startswith(("concept_id\t", "ancestor_concept_id\t"))
+        header = find_header([first] if unquoted else chain([first], lines), path.name)
+    quote = "" if unquoted else '"'
     try:
         table = connection.read_csv(
             path,
@@ -94,8 +126,8 @@ def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | Non
             header=True,
             columns={f"c{position}": "string" for position in range(len(header.names))},
             auto_detect=False,
-            quote='"',
-            escape='"',
+            quote=quote,
+            escape=quote,
             null_padding=False,
             hive_partitioning=False,
             compression="gzip" if zipped else "none",
@@ -109,5 +141,5 @@ def _copy_text(connection: ibis.BaseBackend, path: Path, columns: set[str] | Non
         if "utf-8" in str(error).lower():
             raise InputError(_NOT_UTF8.format(path.name)) from None
         line = re.search(r"Line: (\d+)", str(error))  # the rest of DuckDB's message quotes the row
-        place = f"in line {line[1]}" if line else "or mixes Windows and Unix line ends"
-        raise InputError(f"'{path.name}' has a malformed row, {place}.") from None
+        place = f", in line {line[1]}" if line else ""
+        raise InputError(f"'{path.name}' has a malformed row{place}.") from None

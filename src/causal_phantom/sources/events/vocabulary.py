@@ -16,6 +16,30 @@ _SYSTEMS = {
     **dict.fromkeys(("ICD10", "ICD10CM", "ICD10GM", "ICD10CN", "CIM10", "KCD7"), "icd10"),
     **{name: name.lower() for name in ("SNOMED", "RxNorm", "NDC", "LOINC")},
 }
+# The units of the shipped measurements, for a source without the table `concept`.
+_UNITS = {
+    "%": "8554 8737 9225",
+    "10*12/L": "8734 44777575",
+    "10*3/uL": "8848 8961",
+    "10*6/uL": "8815 8931",
+    "10*9/L": "9444",
+    "IU/L": "8923",
+    "L/L": "44777604",
+    "U/L": "8645",
+    "fL": "8583",
+    "g/L": "8636",
+    "g/dL": "8713 8950",
+    "kPa": "44777602",
+    "kg/m2": "9531",
+    "mEq/L": "9557",
+    "mg/L": "8751",
+    "mg/dL": "8840",
+    "mm[Hg]": "8876",
+    "mmol/L": "8753",
+    "mmol/mol": "9579",
+    "ug/mL": "8859",
+    "umol/L": "8749",
+}
 
 
 class Vocabulary(NamedTuple):
@@ -41,6 +65,12 @@ class Vocabulary(NamedTuple):
         listed = self.engine.inline(wanted.astype(int) if numeric else wanted, {"id": "int64" if numeric else "string"})
         rows = table.semi_join(listed, key == listed.id)
         return self.engine.frame(rows.select(**{name: as_text(rows[name]) for name in columns})).astype("str")
+
+
+def unit_codes(ids: pd.Series, written: pd.Series) -> pd.Series:
+    """Units without the vocabulary. An id that nothing explains stands for itself: it is not the same as no unit."""
+    known = {id_: unit for unit, listed in _UNITS.items() for id_ in listed.split()}
+    return ids.map(known).fillna(written.mask((written == "") & (ids != "0"), ids))
 
 
 def as_text(column: ibis.Value) -> ibis.Value:
