@@ -4,6 +4,7 @@ import ibis
 import pandas as pd
 from ibis import _
 
+from causal_phantom.cohort.enrolment import within
 from causal_phantom.cohort.records import Matched, Records
 from causal_phantom.cohort.results import Fault
 from causal_phantom.cohort.settings import Protocol
@@ -38,27 +39,22 @@ _FAULTS = {"No number": Fault.NO_NUMBER, "Unknown unit": Fault.UNKNOWN_UNIT, "Im
 _SHOWN_CODES = 5
 
 
-def assess(records: Records, protocol: Protocol) -> list[Finding]:
-    """Past the counts of unused codes, only events that are in a code set are looked at."""
-    engine, events = records.events.engine, records.events
+def assess(records: Records, protocol: Protocol | None = None) -> list[Finding]:
+    """Past the counts of unused codes, only events that are in a code set are looked at. Labs need the `protocol`."""
     counts = {"patients": _patients(records)}
-    if events.enrolment is not None:
-        counts["enrolment"] = _enrolment(records, events.enrolment)
+    if records.events.enrolment is not None:
+        counts["enrolment"] = _enrolment(records, records.events.enrolment)
     for kind, parts in records.matched.items():
-        found = pd.DataFrame([_events(records, part, kind == "labs") for part in parts]).sum()
-        counts[kind] = found.astype(int).to_dict()
+        found = [_codes(part) | _rows(records, part, kind == "labs") for part in parts]
+        found += [_lab_days(records)] if kind == "labs" else [_days(records, part) for part in parts]
+        counts[kind] = pd.DataFrame(found).sum().astype(int).to_dict()
         matched = sum(part.matched_rows for part in parts)
         if matched >= MIN_PEOPLE and counts[kind][_UNKNOWN] == matched:
             raise InputError(
                 f"None of the {matched:,} {kind} that matter has the id of a known patient. Check the mapping."
             )
-    _refuse_unusable_readings(counts["labs"], protocol)
-    crowded = records.crowded
-    several = {"Repeated rows": crowded["rows"] - crowded.results, "Several results on one day": crowded.results}
-    counts["labs"] |= engine.totals(
-        crowded,
-        {name: rows.sum(where=(crowded.results > 1) | (name == "Repeated rows")) for name, rows in several.items()},
-    )
+    if protocol:
+        _refuse_unusable_readings(counts["labs"], protocol)
     return [
         Finding(table, problem, found[problem], handling)
         for table, found in counts.items()
@@ -89,49 +85,68 @@ def _enrolment(records: Records, spells: ibis.Table) -> dict[str, int]:
     }
 
 
-def _events(records: Records, part: Matched, is_labs: bool) -> dict[str, int]:
-    engine, codebook = records.events.engine, part.codebook
-    counts = {"In no code set of this cohort": int(codebook.keys["rows"].drop(part.matches.index).sum())}
+def _codes(part: Matched) -> dict[str, int]:
+    rows = part.codebook.keys["rows"]
+    counts = {"In no code set of this cohort": int(rows.drop(part.matches.index).sum())}
     if "concept_id" in part.stream.keys:
-        counts["Without a standard concept"] = int(codebook.keys["rows"][codebook.unmapped].sum())
-
-    rows = _beside_spells(records, part)
-    enrolled = rows.date.between(rows.start, rows.end).fill_null(False)
-    flags = {
-        "No date": rows.date.isnull(),
-        _UNKNOWN: rows.known.isnull(),
-        "After death": rows.date > rows.death_date,
-        "Outside enrolment": rows.known.notnull() & rows.date.notnull() & ~enrolled,
-        "Time with a zone": _has_zone(rows.moment),
-    }
-    if is_labs:
-        flags["Two results in one, such as 120/80"] = rows.paired
-    metrics = {name: rows.count(where=rows["first"] & flag) for name, flag in flags.items()}
-    if not is_labs:
-        once = part.rows.filter(_["first"]).group_by(PATIENT_ID, "moment", "key").agg(rows=_.count())
-        return counts | engine.totals(rows, metrics) | engine.totals(once, {"Repeated rows": (once["rows"] - 1).sum()})
-    return counts | engine.totals(rows, metrics | _result_counts(rows))
-
-
-def _beside_spells(records: Records, part: Matched) -> ibis.Table:
-    """Each event with its patient's death and one spell: the last begun by then, or else the first."""
-    people = records.patients.select(PATIENT_ID, "death_date").left_join(records.spells, PATIENT_ID)
-    people = people.select("death_date", "start", "end", known=people[PATIENT_ID])
-    in_order = ibis.window(group_by="known", order_by="start")
-    people = people.mutate(is_first=_.start.lag().over(in_order).isnull(), next_start=_.start.lead().over(in_order))
-    rows = part.rows.left_join(people, part.rows[PATIENT_ID] == people.known)
-    begun, superseded = (rows.date >= rows.start).fill_null(False), (rows.date >= rows.next_start).fill_null(False)
-    return rows.filter((rows.is_first.fill_null(True) | begun) & ~superseded)
-
-
-def _result_counts(rows: ibis.Table) -> dict[str, ibis.Value]:
-    """The faults of all lab results, then, under each fault's own name, those of the outcome's readings."""
-    counts = {"Another unit": rows.count(where=rows.converted)}
-    counts |= {name: rows.count(where=rows.fault == fault.value) for name, fault in _FAULTS.items()}
-    counts["ambiguous"] = rows.count(where=rows.fault == Fault.AMBIGUOUS.value)
-    for fault in (Fault.NONE, *_FAULTS.values()):
-        counts[fault.name] = rows.count(where=(rows.concept == 0) & (rows.fault == fault.value))
+        counts["Without a standard concept"] = int(rows[part.codebook.unmapped].sum())
     return counts
+
+
+def _rows(records: Records, part: Matched, is_labs: bool) -> dict[str, int]:
+    """What a row shows by itself. For labs also, under each fault's own name, the faults of the outcome's readings."""
+    rows = part.rows
+    flags = {"Time with a zone": rows["first"] & _has_zone(rows.moment)}
+    if is_labs:
+        flags["Two results in one, such as 120/80"] = rows["first"] & rows.paired
+        flags["Another unit"] = rows.converted
+    # Most rows have nothing to report, and are dropped before anything is counted.
+    noted = ibis.or_(*flags.values(), *([rows.fault != Fault.NONE.value] if is_labs else []))
+    if is_labs:
+        flags["ambiguous"] = rows.fault == Fault.AMBIGUOUS.value
+        for name, fault in _FAULTS.items():
+            flags[name] = rows.fault == fault.value
+            flags[fault.name] = flags[name] & (rows.concept == 0)
+    rows = rows.select(noted=noted, **{f"flag_{place}": flag for place, flag in enumerate(flags.values())})
+    rows = rows.filter(_.noted)
+    metrics = {name: rows.count(where=rows[f"flag_{place}"]) for place, name in enumerate(flags)}
+    readings = int(part.matches["rows"][part.matches["concept"] == 0].sum())
+    return records.events.engine.totals(rows, metrics) | ({"readings": readings} if is_labs else {})
+
+
+def _days(records: Records, part: Matched) -> dict[str, int]:
+    """Repeats, and what is wrong with the patient or the date."""
+    engine = records.events.engine
+    once = part.rows.filter(_["first"]).group_by(PATIENT_ID, "date", "moment", "key").agg(events=_.count())
+    once = within(once.select(PATIENT_ID, "date", "events"), records.spells, "last_date", "observed")
+    odd = engine.keep(once.filter((_.events > 1) | ~_.observed))
+    return engine.totals(odd, {"Repeated rows": (odd.events - 1).sum()}) | _why(records, odd.filter(~_.observed))
+
+
+def _lab_days(records: Records) -> dict[str, int]:
+    assert records.labs is not None
+    crowded = records.labs.crowded
+    several = {
+        "Repeated rows": (crowded["rows"] - crowded.results).sum(),
+        "Several results on one day": crowded.results.sum(where=crowded.results > 1),
+    }
+    return records.events.engine.totals(crowded, several) | _why(records, records.labs.unobserved)
+
+
+def _why(records: Records, unobserved: ibis.Table) -> dict[str, int]:
+    """`unobserved` has a number of `events` for each patient and date."""
+    days, people = within(unobserved, records.spells, "end", "enrolled"), records.patients
+    people = people.select("death_date", known=PATIENT_ID)
+    days = days.left_join(people, days[PATIENT_ID] == people.known).select(
+        "date", "events", "enrolled", *people.columns
+    )
+    reasons = {
+        "No date": days.date.isnull(),
+        _UNKNOWN: days.known.isnull(),
+        "After death": days.date > days.death_date,
+        "Outside enrolment": days.known.notnull() & days.date.notnull() & ~days.enrolled,
+    }
+    return records.events.engine.totals(days, {name: days.events.sum(where=why) for name, why in reasons.items()})
 
 
 def _has_zone(moment: ibis.Value) -> ibis.Value:
@@ -153,7 +168,7 @@ def _refuse_unusable_readings(counts: dict[str, int], protocol: Protocol) -> Non
         Fault.IMPOSSIBLE: f"are impossible: outside {low:g} to {high:g} (codes.measurements.{name}.possible)",
         Fault.UNKNOWN_UNIT: f"are in a unit that codes.measurements.{name}.units does not list",
     }
-    total = sum(counts[fault.name] for fault in (Fault.NONE, *causes))
+    total = counts["readings"] - counts[Fault.NO_NUMBER.name]
     for fault, cause in causes.items():
         if counts[fault.name] > total / 2:
             raise InputError(f"{counts[fault.name]:,} of the {total:,} values of {name} {cause}. No cohort was built.")

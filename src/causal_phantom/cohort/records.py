@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import ibis
 import pandas as pd
-from ibis import _
 
+from causal_phantom.cohort.enrolment import NEVER as NEVER
+from causal_phantom.cohort.enrolment import joined_spells, observed_spells
+from causal_phantom.cohort.lab_days import DAY, LabDays, by_day
 from causal_phantom.cohort.matching import Codebook
-from causal_phantom.cohort.results import RULES, Fault, read_results, with_rules
+from causal_phantom.cohort.results import RULES, read_results, with_rules
 from causal_phantom.cohort.settings import Protocol
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.sources.events.engines import Engine
 from causal_phantom.sources.events.model import Events, Stream
 
-NEVER = ibis.date("9999-12-31")
 SECOND_INGREDIENT = -1
 """The concept for the other half of a pill whose name shows two ingredients."""
-DAY = (PATIENT_ID, "concept", "date")
 
 
 class Matched(NamedTuple):
@@ -43,13 +43,16 @@ class Records(NamedTuple):
     patients: ibis.Table
     """One row each."""
     spells: ibis.Table
-    """patient_id, start and end."""
+    """patient_id, start, end and the last_date observed."""
     matched: dict[str, list[Matched]]
     """By kind: diagnoses, fills and labs."""
-    crowded: ibis.Table
-    """One row for each day with several results of a kind: their mean, `rows`, and `results` without repeats."""
-    daily: ibis.Table
-    """One row for each patient, measurement and day."""
+    labs: LabDays | None = None
+    unused: object = None
+
+    @property
+    def daily(self) -> ibis.Table:
+        assert self.labs is not None
+        return self.labs.daily
 
     def concepts(self, kind: str) -> ibis.Table:
         return ibis.union(*(part.rows.select(*DAY) for part in self.matched[kind]), distinct=False)
@@ -57,10 +60,12 @@ class Records(NamedTuple):
 
 def known_patients(events: Events, opted_out: Collection[object]) -> ibis.Table:
     """One row each, without those who opted out."""
-    engine, patients = events.engine, events.engine.keep(events.patients.distinct())
+    engine, patients = events.engine, events.engine.keep(events.patients)
     counts = engine.totals(patients, {"rows": patients.count(), "people": patients[PATIENT_ID].nunique()})
     if counts["rows"] != counts["people"]:
-        raise InputError("The table of patients has conflicting rows for one patient, or a row without an id.")
+        patients = engine.keep(patients.distinct())
+        if engine.totals(patients, {"rows": patients.count()})["rows"] != counts["people"]:
+            raise InputError("The table of patients has conflicting rows for one patient, or a row without an id.")
     if opted_out:
         listed = engine.inline(pd.DataFrame({"listed": list(opted_out)}), {"listed": patients[PATIENT_ID].type()})
         patients = patients.anti_join(listed, patients[PATIENT_ID] == listed.listed)
@@ -76,9 +81,8 @@ def tidy(events: Events, protocol: Protocol, opted_out: Collection[object]) -> R
         "fills": [_fills(events, stream, protocol) for stream in events.fills],
         "labs": [_labs(events, stream, protocol) for stream in events.labs],
     }
-    crowded, daily = _by_day(engine, matched["labs"])
-    spells = engine.keep(_spells(events, protocol.settings.enrolment_gap_days))
-    return Records(events, patients, spells, matched, crowded, daily)
+    spells = observed_spells(events, patients, protocol.settings.enrolment_gap_days)
+    return Records(events, patients, spells, matched, by_day(engine, [part.rows for part in matched["labs"]], spells))
 
 
 def _joined(engine: Engine, codebook: Codebook, matches: pd.DataFrame, more: dict[str, str]) -> ibis.Table:
@@ -112,45 +116,4 @@ def _labs(events: Events, stream: Stream, protocol: Protocol) -> Matched:
     return Matched(codebook, matches, rows.select(*DAY, "moment", "first", "bit", **read_results(rows)))
 
 
-@ibis.udf.agg.builtin
-def bit_or(bits: int) -> int:  # type: ignore[empty-body]
-    """All three engines have it, but Ibis does not know that of Spark."""
-
-
-def _by_day(engine: Engine, labs: list[Matched]) -> tuple[ibis.Table, ibis.Table]:
-    """Several results on a day count as their mean, and a repeated row once. Most days have one, and skip both."""
-    usable = ibis.union(
-        *(
-            part.rows.filter(_.fault == Fault.NONE.value, _.date.notnull()).select(
-                *DAY, "value", "bit", moment=_.moment.cast("string")
-            )
-            for part in labs
-        ),
-        distinct=False,
-    )
-    # Distinct bits add up to their union. A whole panel is one group here, which is far cheaper than one for each test.
-    visits = usable.group_by(PATIENT_ID, "date").agg(clash=bit_or(usable.bit) != usable.bit.sum())
-    visits = engine.keep(visits.filter(_.clash).drop("clash")).view()
-    suspects = engine.keep(usable.semi_join(visits, [PATIENT_ID, "date"]))
-    days = engine.keep(suspects.group_by(*DAY).agg(rows=_.count()).filter(_["rows"] > 1)).view()
-    several = suspects.join(days, DAY).distinct()
-    crowded = engine.keep(several.group_by(*DAY, "rows").agg(value=_.value.mean(), results=_.count()))
-    alone = usable.anti_join(days, DAY)
-    return crowded, alone.select(*DAY, "value").union(crowded.select(*DAY, "value"))
-
-
-def _spells(events: Events, gap_days: int) -> ibis.Table:
-    """Spells that overlap, or are at most `gap_days` apart, are one. Without any, enrolment starts with the record."""
-    if events.enrolment is None:
-        streams = (*events.diagnoses, *events.fills, *events.labs, *events.procedures)
-        dates = ibis.union(*(stream.rows.select(PATIENT_ID, "date") for stream in streams), distinct=False)
-        return dates.group_by(PATIENT_ID).agg(start=_.date.min()).mutate(end=NEVER)
-    ends = events.enrolment.end.fill_null(NEVER) if "end" in events.enrolment.columns else NEVER
-    spells = events.enrolment.select(PATIENT_ID, "start", end=ends).filter(_.start <= _.end)
-    spells = spells.group_by(PATIENT_ID, "start").agg(end=_.end.max())
-    earlier = ibis.window(group_by=PATIENT_ID, order_by="start", rows=(None, -1))
-    spells = spells.mutate(covered_to=_.end.max().over(earlier))
-    is_new = (_.start.delta(_.covered_to, unit="day") > gap_days + 1).fill_null(True)
-    so_far = ibis.window(group_by=PATIENT_ID, order_by="start", rows=(None, 0))
-    spells = spells.mutate(since=is_new.ifelse(_.start, None).max().over(so_far))
-    return spells.group_by(PATIENT_ID, start=_.since).agg(end=_.end.max())
+_spells = joined_spells

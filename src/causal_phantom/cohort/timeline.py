@@ -5,7 +5,7 @@ from typing import NamedTuple
 import ibis
 from ibis import _
 
-from causal_phantom.cohort.records import NEVER, Records
+from causal_phantom.cohort.records import Records
 from causal_phantom.cohort.settings import Protocol
 from causal_phantom.core.roles import PATIENT_ID
 
@@ -36,10 +36,7 @@ def build_timeline(records: Records, protocol: Protocol) -> Timeline:
     else:
         candidates = diagnoses.filter(_.concept == 0).union(fills).group_by(PATIENT_ID).agg(date=_.date.min())
 
-    # Nobody is observed after their death.
-    spells = records.spells.join(records.patients.select(PATIENT_ID, "death_date"), PATIENT_ID)
-    spells = spells.select(PATIENT_ID, "start", last_date=ibis.least(_.end, _.death_date.fill_null(NEVER)))
-    covered = candidates.join(spells, PATIENT_ID).filter(_.date.between(_.start, _.last_date))
+    covered = candidates.join(records.spells, PATIENT_ID).filter(_.date.between(_.start, _.last_date))
     covered = covered.mutate(history_days=_.date.delta(_.start, unit="day").cast("int32"))
     if protocol.enters_by_reading:
         covered = covered.filter(_.history_days >= protocol.settings.history_days)

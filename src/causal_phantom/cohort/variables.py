@@ -3,6 +3,7 @@
 import ibis
 from ibis import _
 
+from causal_phantom.cohort.lab_days import bit_or
 from causal_phantom.cohort.settings import Protocol, excluding
 from causal_phantom.cohort.timeline import Timeline
 from causal_phantom.core.roles import PATIENT_ID
@@ -10,6 +11,7 @@ from causal_phantom.sources.events.model import day_number
 
 UNTREATED, COMBINED = -2, -1
 """Regimens that are no position among the protocol's drugs."""
+_BITS = 50  # powers of two that a float holds exactly
 
 
 def readings(timeline: Timeline, protocol: Protocol) -> ibis.Table:
@@ -67,14 +69,17 @@ def last_results(results: ibis.Table, labs: dict[str, int], protocol: Protocol) 
 
 def history(timeline: Timeline, protocol: Protocol) -> ibis.Table:
     """A 0/1 flag for the disease, each exclusion and each comorbidity, from diagnoses up to day 0."""
-    flags = {name: _.concept == concept for concept, name in enumerate(protocol.diagnoses)}
+    known = timeline.diagnoses.filter(_.day <= 0)
+    concepts = {name: concept for concept, name in enumerate(protocol.diagnoses)}
     for name, rule in protocol.exclusions.items():
         if rule.lookback_days is not None:
-            flags[excluding(name)] &= _.day >= -rule.lookback_days
-    known = timeline.diagnoses.filter(_.day <= 0)
-    return known.group_by(PATIENT_ID).agg(
-        **{name: flag.ifelse(1, 0).max().cast("int8") for name, flag in flags.items()}
-    )
+            known = known.filter((_.concept != concepts[excluding(name)]) | (_.day >= -rule.lookback_days))
+    # One union of bits is far cheaper than one maximum for each flag.
+    known = known.mutate(word=_.concept // _BITS, bit=(2.0 ** (_.concept % _BITS)).cast("int64"))
+    words = {f"word_{word}": bit_or(known.bit, where=known.word == word) for word in range(len(concepts) // _BITS + 1)}
+    held = known.group_by(PATIENT_ID).agg(**words)
+    flags = {name: held[f"word_{concept // _BITS}"] & 2 ** (concept % _BITS) for name, concept in concepts.items()}
+    return held.select(PATIENT_ID, **{name: (bit > 0).ifelse(1, 0).cast("int8") for name, bit in flags.items()})
 
 
 def charlson_index(people: ibis.Table, protocol: Protocol) -> ibis.Value:
