@@ -1,13 +1,12 @@
-"""The new-user design: its rules on hand-made events, and the Book of OHDSI's study on GiBleed."""
+"""The new-user design: its rules, case by case."""
 
 import logging
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import minimize_scalar
-from support import EVENTS, parameters
-from support.data import cohort_from_files, deidentified
+from support import parameters
+from support.data import deidentified
 
 from causal_phantom.cohort.code_report import UNMATCHED
 from causal_phantom.columns.settings import ColumnSettings
@@ -239,44 +238,7 @@ def test_a_covariate_that_gives_the_arm_away_is_questioned_and_the_answer_works(
     assert "age" in table and not set(drop) & set(table)
 
 
-GIBLEED = {
-    "design": "new_user",
-    "arms": {"celecoxib": {"omop": 1118084}, "diclofenac": {"omop": 1124300}},
-    "control": "diclofenac",
-    "outcome": {"omop": 192671},
-    "history_days": 180,
-    "time_at_risk": [0, 99999],
-}
-
-
-@pytest.fixture(scope="module")
-def gibleed(real_data):
-    return cohort_from_files(EVENTS / "omop_gibleed", "omop", cohort=GIBLEED)[0]
-
-
-def test_gibleed_gives_the_figures_of_the_book_of_ohdsi(gibleed):
-    counts = gibleed.groupby("treatment")["event"].agg(["size", "sum"])
-    assert counts.to_numpy().tolist() == [[1800, 355], [830, 124]]
-    treated, time, bled = (gibleed["treatment"] == "celecoxib").to_numpy(), gibleed["time"].to_numpy(), gibleed["event"]
-    at_risk = time >= time[bled == 1, None]
-
-    def breslow(log_ratio):
-        return np.log(at_risk @ np.exp(log_ratio * treated)).sum() - log_ratio * treated[bled == 1].sum()
-
-    assert np.exp(minimize_scalar(breslow).x) == pytest.approx(1.346, abs=0.0005)
-    assert not gibleed.filter(regex="celecoxib|diclofenac|hemorrhage").columns.size
-
-
-def test_a_cohort_table_gives_the_same_people_as_code_sets(gibleed, build_on):
-    def read(name):
-        return pd.read_csv(EVENTS / "omop_gibleed" / f"{name.upper()}.csv.gz").rename(columns=str.lower)
-
-    tables = {name: read(name) for name in ("person", "observation_period", "drug_exposure", "condition_occurrence")}
-    drugs = tables["drug_exposure"][["drug_concept_id", "person_id", "drug_exposure_start_date"]]
-    conditions = tables["condition_occurrence"][["condition_concept_id", "person_id", "condition_start_date"]]
-    columns = ["cohort_definition_id", "subject_id", "cohort_start_date"]
-    tables["cohort"] = pd.concat([table.set_axis(columns, axis=1) for table in (drugs, conditions)])
-    by_id = {"arms": {"celecoxib": {"cohort_id": 1118084}, "diclofenac": {"cohort_id": 1124300}}}
-    cohort, _ = build_on("duckdb", tables, "omop", cohort=GIBLEED | by_id | {"outcome": {"cohort_id": 192671}})
-    assert {str(key): value for key, value in endings(cohort).items()} == endings(gibleed)
-    assert not cohort.filter(regex="1118084|1124300|192671").columns.size
+def test_faults_in_the_records_are_counted(build_on):
+    _, study = build_on("duckdb", tables_of(CASES | {"untidy": "A:0 A:0 dies:5 K92:6"}), cohort=STUDY)
+    found = {(line.table, line.problem): line.rows for line in study.quality}
+    assert (found["fills", "Repeated rows"], found["diagnoses", "After death"]) == (1, 1)

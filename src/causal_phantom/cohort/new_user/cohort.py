@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 from ibis import _
 
 from causal_phantom.cohort import variables
+from causal_phantom.cohort.enrolment import observed_spells
 from causal_phantom.cohort.event_codes import COMPETING, EVENT
 from causal_phantom.cohort.new_user import code_checks, follow_up
 from causal_phantom.cohort.new_user.covariates import covariate_flags
 from causal_phantom.cohort.new_user.entries import Entries, find_entries
 from causal_phantom.cohort.people import as_column, beside, first_unmet, record_attrition, traits_of
-from causal_phantom.cohort.quality import commonest_unmatched
-from causal_phantom.cohort.records import Records, _spells, known_patients
+from causal_phantom.cohort.quality import assess, commonest_unmatched
+from causal_phantom.cohort.records import Records, known_patients
 from causal_phantom.cohort.settings import CohortSettings
 from causal_phantom.core.errors import InputError
 from causal_phantom.core.roles import PATIENT_ID, Roles
@@ -34,9 +35,9 @@ def new_user_cohort(
     engine, traits, study = events.engine, traits_of(events, _OWN), _study(events, settings)
     entries = find_entries(events, settings, not_diagnoses)
     code_checks.check_code_sets(events, entries)
-    spells = engine.keep(_spells(events, settings.enrolment_gap_days))
-    no_labs = spells.limit(0)
-    records = Records(events, known_patients(events, opted_out), spells, entries.matched, no_labs, no_labs)
+    patients = known_patients(events, opted_out)
+    records = Records(events, patients, observed_spells(events, patients, settings.enrolment_gap_days), entries.matched)
+    study.quality = assess(records)
     records = follow_up.with_closed_spells(records)
     exposures = _exposures(entries, records, settings)
 

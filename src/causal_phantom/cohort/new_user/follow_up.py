@@ -1,12 +1,13 @@
 """Time zero, and how long each person is then at risk. Each function returns at most one row for each person."""
 
+import datetime
 import logging
 
 import ibis
 from ibis import _
 
 from causal_phantom.cohort.event_codes import CENSORED, COMPETING, EVENT
-from causal_phantom.cohort.records import NEVER, Records
+from causal_phantom.cohort.records import Records
 from causal_phantom.cohort.settings import CohortSettings
 from causal_phantom.core.roles import PATIENT_ID
 
@@ -32,8 +33,14 @@ def with_closed_spells(records: Records) -> Records:
         "follow-up sooner, set cohort.study_end.",
         *(f"{still_open:,}", latest.year),
     )
-    end = (spells.end >= _OPEN_FROM).ifelse(ibis.least(spells.end, ibis.date(latest.isoformat())), spells.end)
-    return records._replace(spells=spells.mutate(end=end))
+    last_date = (spells.end >= _OPEN_FROM).ifelse(_no_later(spells.last_date, latest), spells.last_date)
+    return records._replace(spells=spells.mutate(last_date=last_date))
+
+
+def _no_later(dates: ibis.Value, limit: datetime.date) -> ibis.Value:
+    """Unlike `least`, it leaves an empty date empty."""
+    last = ibis.date(limit.isoformat())
+    return (dates > last).ifelse(last, dates)
 
 
 def days(date: ibis.Value, since: ibis.Value) -> ibis.Value:
@@ -54,10 +61,9 @@ def time_zero(exposures: ibis.Table, records: Records, settings: CohortSettings)
         is_new |= days(uses.date, uses.exposed_to) > settings.washout_days
     uses = uses.filter(is_new).select(PATIENT_ID, "arm", "other_arm", index_date="date")
 
-    spells = records.spells.join(records.patients.select(PATIENT_ID, "death_date"), PATIENT_ID)
-    study_end = ibis.date(settings.study_end.isoformat()) if settings.study_end else NEVER
-    last_date = ibis.least(spells.end, spells.death_date.fill_null(NEVER), study_end)
-    spells = spells.select("start", enrolled=PATIENT_ID, last_date=last_date)
+    spells = records.spells.select("start", "last_date", enrolled=PATIENT_ID)
+    if settings.study_end:
+        spells = spells.mutate(last_date=_no_later(spells.last_date, settings.study_end))
     covers = [uses[PATIENT_ID] == spells.enrolled, uses.index_date.between(spells.start, spells.last_date)]
     uses = uses.left_join(spells, covers).mutate(history_days=days(_.index_date, _.start))
     uses = uses.mutate(too_early=(_.history_days >= settings.history_days).fill_null(False).ifelse(0, 1))
