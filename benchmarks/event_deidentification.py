@@ -1,8 +1,9 @@
 """The de-identification of 10 and 100 million simulated events, each in a process of its own.
 
-Times leave out the imports. The peak is that of the whole process.
+Times leave out the imports. The peak is that of the whole process. PATIENTS sets the numbers of people.
 """
 
+import os
 import resource
 import tempfile
 import time
@@ -11,9 +12,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.cohort_speed import PATIENTS, _apart, _simulate
+from benchmarks.cohort_speed import _apart
 from causal_phantom.deidentify.events.steps import deidentify_events
+from causal_phantom.sources.simulator.claims import simulate_claims
+from causal_phantom.sources.snapshot import write_tables
 from tests.support import parameters
+
+PATIENTS = [int(count) for count in os.environ.get("PATIENTS", "400000 4000000").split()]
+
+
+def _simulate(folder: Path, patients: int) -> None:
+    write_tables(simulate_claims(patients, 0), folder, simulated=True)
 
 
 def _deidentify(source: Path, target: Path) -> dict[str, float]:

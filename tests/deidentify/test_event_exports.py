@@ -103,7 +103,10 @@ def run(request, real_data, tmp_path_factory):
         if name in given:
             given[name] = pd.concat([given[name], given[name].assign(**{column: RARE})[:9]])
     for name, table in given.items():
-        table.to_csv(folder / f"{name}.csv", index=False)
+        if export.source == "omop":
+            table.to_parquet(folder / f"{name}.parquet", index=False)
+        else:
+            table.to_csv(folder / f"{name}.csv", index=False)
     (folder / "LICENSE.txt").write_text('Some words,\nin "no, table\n')
     return export, source, *deidentified(folder, export.source, mapping="mimic_iv")
 

@@ -53,8 +53,9 @@ def _births(people: People) -> pd.DataFrame | None:
         return pd.to_numeric(held[columns[0]], errors="coerce").astype(float) if columns else gaps
 
     def day(year: pd.Series, month: pd.Series | int, of_month: pd.Series | int) -> pd.Series:
-        number = (year * 10_000 + month * 100 + of_month).astype("Int64").astype("str")
-        return pd.to_datetime(number, format="%Y%m%d", errors="coerce").astype("datetime64[us]")
+        codes, numbers = pd.factorize(year * 10_000 + month * 100 + of_month, use_na_sentinel=False)
+        days = pd.to_datetime(numbers.astype("Int64").astype("str"), format="%Y%m%d", errors="coerce")
+        return pd.Series(days.as_unit("us")[codes], year.index)
 
     gaps = pd.Series(float("nan"), people.ids.index)
     year, month = part("birth_year"), part("birth_month")

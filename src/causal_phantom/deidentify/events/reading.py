@@ -129,9 +129,9 @@ def _could_be_codes(sample: pd.Series, planned: PlannedColumn | None) -> bool:
     if planned is None or planned.meaning == "clinical":
         return True
     values = Values.of(sample)
-    personal = places.zip_finding(values) or places.place_finding(values)
-    personal = personal or (values.stored_as == "text" and personal_text_finding(values))
-    return planned.meaning == "identifier" and not personal
+    place = places.zip_finding(values) or places.place_finding(values)
+    personal = values.stored_as == "text" and personal_text_finding(values)
+    return planned.meaning == "identifier" and not (place or personal)
 
 
 def _sample(table: Table, name: str) -> pd.Series:

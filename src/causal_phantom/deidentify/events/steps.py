@@ -70,7 +70,8 @@ def deidentify_events(
 
 
 def _drop_identifiers(people: People, links: Collection[str]) -> None:
-    evidence, hit = {}, []
+    evidence: dict[str, str] = {}
+    hit = []
     for table in people.tables:
         found = [name for name in table.having("identifier") if name not in links]
         evidence |= {f"{table.name}.{name}": table.plan.columns[name].evidence for name in found}
@@ -81,7 +82,8 @@ def _drop_identifiers(people: People, links: Collection[str]) -> None:
 
 def _coarsen_geography(people: People) -> None:
     """There are few places, so the distinct ones are coarsened in memory and then joined to the rows."""
-    changes, columns, hit = [], {}, []
+    columns: dict[str, str] = {}
+    changes, hit = [], []
     for table in people.tables:
         if not (places := table.having("zip", "area_statistic")):
             continue

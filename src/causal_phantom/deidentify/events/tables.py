@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pandas as pd
@@ -49,7 +50,7 @@ class Workspace:
         rows = self.connection.sql(query).to_arrow_table()
         return pd.DataFrame({name: _as_series(rows[name]) for name in rows.column_names}, copy=False)
 
-    def row(self, query: str) -> tuple:  # type: ignore[type-arg]
+    def row(self, query: str) -> tuple[Any, ...]:
         return self.connection.sql(query).fetchall()[0]
 
     def new_file(self) -> Path:
