@@ -158,6 +158,21 @@ def test_nanosecond_parquet_on_spark(build_on, zone):
     assert cohort[["index_date", "sbp_before_date"]].stack().astype(str).str[:10].tolist() == ["2020-01-01"] * 4
 
 
+def test_a_synthea_export_with_evening_visits_and_thousands_separators(build_on, engine):
+    written = ["1,250.5", "1.250,5", "1\u00a0250,5", "1 250", "1,25,0"]
+    people = pd.DataFrame({"patient": list("abcde")})
+    evening = people.assign(date="2020-01-02T02:10:00Z", code="8480-6", value="150")
+    results = [evening, evening.assign(code="1742-6", value=written), evening.assign(date="2020-04-01T12:00:00Z")]
+    tables = {
+        "patients": people.assign(id=people["patient"], birthdate="1960-01-01", gender="F"),
+        "conditions": people.assign(start="2020-01-01", code="59621000"),
+        "medications": people.assign(start="2020-01-09T12:00:00Z", code="29046"),
+        "observations": pd.concat(results),
+    }
+    cohort, _ = build_on(engine, tables, "synthea", cohort={"history_days": 0})
+    assert cohort["alt"].fillna(-1).tolist() == [1250.5, 1250.5, 1250.5, 1250, -1]
+
+
 def test_a_vocabulary_in_another_schema(postgres):
     tables = omop(True)
     vocabulary = postgres.load({"concept_ancestor": tables.pop("concept_ancestor")})

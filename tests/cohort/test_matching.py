@@ -138,10 +138,6 @@ def test_the_drugs_of_controls_are_listed_first_and_only_common_ones_are_logged(
     assert "captopril <small>(fewer than 11)</small>" in page
 
 
-def with_icd_codes(tables):
-    return tables | {"condition_occurrence": tables["condition_occurrence"].assign(condition_source_value="I10")}
-
-
 @pytest.mark.parametrize(
     ("missing", "arms", "warns"),
     [
@@ -151,7 +147,7 @@ def with_icd_codes(tables):
     ],
 )
 def test_drugs_match_by_whichever_tables_exist(tmp_path, caplog, missing, arms, warns):
-    cohort, _ = from_csv(tmp_path, with_icd_codes(omop((21, 22, 23, 24, 1314002), **missing)))
+    cohort, _ = from_csv(tmp_path, omop((21, 22, 23, 24, 1314002), **missing))
     assert cohort["drug"].tolist() == arms
     assert ("4 of 5 fills match no drug" in caplog.text) == warns
 
@@ -170,38 +166,47 @@ def test_a_study_without_a_matched_drug_stops(tmp_path):
         from_csv(tmp_path, omop((24, 77)))
 
 
+def without_a_vocabulary(*last_patient_has):
+    tables = omop((1340128, 77, 77), concept=None, concept_ancestor=None)
+    diagnoses = tables["condition_occurrence"]
+    more = [diagnoses[2:].assign(condition_concept_id=concept) for concept in last_patient_has]
+    return tables | {"condition_occurrence": pd.concat([diagnoses, *more])}
+
+
 def test_an_exclusion_that_cannot_be_evaluated_stops(tmp_path):
+    assert len(from_csv(tmp_path, without_a_vocabulary())[0]) == 3
     with pytest.raises(InputError, match=r"cannot be evaluated: .*cancer, dementia"):
-        from_csv(tmp_path, omop((1340128, 77), concept=None, concept_ancestor=None))
+        from_csv(tmp_path, without_a_vocabulary(12))
 
 
 def test_an_exclusion_that_finds_only_its_own_code_warns(tmp_path, caplog):
-    tables = omop((1340128, 77, 77), concept=None, concept_ancestor=None)
-    diagnoses = tables["condition_occurrence"]
-    tables["condition_occurrence"] = pd.concat([diagnoses, diagnoses[2:].assign(condition_concept_id=443392)])
+    tables = without_a_vocabulary(12, 443392)
     others = dict.fromkeys(["white_coat_hypertension", "secondary_hypertension", "dementia", "pregnancy"])
     cohort, _ = from_csv(tmp_path, tables, codes={"diseases": {"hypertension": {"exclusions": others}}})
     assert len(cohort) == 2
     assert "may miss people: cancer." in caplog.text
 
 
-@pytest.mark.parametrize(("day", "hour"), [("01-02", "02"), ("01-01", "12"), ("12-31", "22")])
-def test_synthea_times_in_utc_fall_on_the_local_days_of_its_diagnoses(tmp_path, day, hour):
-    visit = f"{2019 if day == '12-31' else 2020}-{day}T{hour}:10:00Z"
+@pytest.mark.parametrize(
+    ("times", "baseline_day"),
+    [
+        (["2020-01-02T02"], "2020-01-01"),
+        (["2020-01-01T12"], "2020-01-01"),
+        (["2019-12-31T22"], "2020-01-01"),
+        (["2019-12-30T23", "2019-12-31T08", "2019-12-31T19"], "2019-12-31"),  # readings at home, and no offset
+    ],
+)
+def test_synthea_times_in_utc_fall_on_the_local_days_of_its_diagnoses(tmp_path, times, baseline_day):
+    readings = [f"{time}:10:00Z" for time in [*times, "2020-04-01T12"]]
     tables = {
         "patients": {"id": ["a"], "birthdate": "1960-01-01", "gender": "F"},
         "conditions": {"patient": ["a"], "start": "2020-01-01", "code": "59621000", "description": "Hypertension"},
-        "medications": {"patient": ["a"], "start": visit, "code": "29046"},
-        "observations": {
-            "patient": "a",
-            "date": [visit, "2020-04-01T12:00:00Z"],
-            "code": "8480-6",
-            "value": [150, 140],
-        },
+        "medications": {"patient": ["a"], "start": "2020-01-09T12:00:00Z", "code": "29046"},
+        "observations": {"patient": "a", "date": readings, "code": "8480-6", "value": 150},
     }
     tables = {name: pd.DataFrame(columns) for name, columns in tables.items()}
     cohort, _ = from_csv(tmp_path, tables, "synthea", cohort={"history_days": 0})
-    assert cohort[["index_date", "sbp_before_date"]].iloc[0].tolist() == [pd.Timestamp("2020-01-01")] * 2
+    assert cohort["sbp_before_date"].tolist() == [pd.Timestamp(baseline_day)]
 
 
 @pytest.fixture(scope="module")

@@ -228,6 +228,14 @@ def test_a_product_that_an_arm_misses_is_counted(build_on, caplog):
     assert "1 records are described as 'alpha' but are not in cohort.arms.alpha" in caplog.text
 
 
+def test_a_code_set_of_one_icd_is_warned_of_records_in_the_other(build_on, caplog):
+    tables = tables_of()
+    tables["diagnoses"].loc[0, "code"] = "578.9"
+    build_on("duckdb", tables, cohort=STUDY | {"not_covariates": {"both": {"icd10": "E11", "icd9": "250"}}})
+    assert "cohort.outcome lists no icd9 codes, so it cannot see 1 records" in caplog.text
+    assert "both lists no" not in caplog.text
+
+
 def test_a_covariate_that_gives_the_arm_away_is_questioned_and_the_answer_works(build_on):
     cases = {f"p{n}": ("A:0 P:0", "B:0", "C:0")[n % 3] + " K92:9" * (n % 5 == 0) for n in range(300)}
     cohort, study = build_on("duckdb", tables_of(cases), cohort=STUDY)

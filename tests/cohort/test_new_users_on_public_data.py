@@ -78,3 +78,21 @@ def check_the_same_people(ways, engine, gibleed, warehouse, build_on, folder):
 
 def test_atlas_a_cohort_table_and_code_sets_give_the_same_people(engine, gibleed, warehouse, build_on, tmp_path):
     check_the_same_people(("atlas", "cohort_id", "omop"), engine, gibleed, warehouse, build_on, tmp_path)
+
+
+def test_a_study_on_synthea(real_data):
+    folder, arms = EVENTS / "synthea_us_r4_615", {"naproxen": {"names": "naproxen"}, "ibuprofen": {"rxnorm": 310965}}
+    settings = {"design": "new_user", "arms": arms, "control": "ibuprofen", "outcome": {"snomed": 444814009}}
+    cohort, _ = cohort_from_files(folder, "synthea", {"time_zone": "UTC"}, cohort=settings | {"history_days": 0})
+
+    fills, diagnoses, people = (pd.read_csv(folder / f"{t}.csv.gz") for t in ("medications", "conditions", "patients"))
+    fills["arm"] = np.select([fills["DESCRIPTION"].str.contains("Naproxen"), fills["CODE"] == 310965], list(arms), "")
+    fills["day"] = pd.to_datetime(fills["START"], utc=True).dt.tz_localize(None).dt.normalize()
+    first = fills.query("arm != ''").sort_values("day").drop_duplicates("PATIENT").set_index("PATIENT")
+    sinusitis = pd.to_datetime(diagnoses.query("CODE == 444814009").groupby("PATIENT")["START"].min())
+    days = (sinusitis.reindex(first.index) - first["day"]).dt.days
+    born = pd.to_datetime(people.set_index("Id")["BIRTHDATE"])[first.index]
+    kept = ((first["day"] - born).dt.days / 365.25).between(18, 86) & ~(days < 0)
+    cohort = cohort.set_index("patient_id")
+    assert cohort["treatment"].to_dict() == first["arm"][kept].to_dict()
+    assert cohort.query("event == 1")["time"].to_dict() == days[kept].dropna().to_dict()

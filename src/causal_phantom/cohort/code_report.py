@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 
 import ibis
+import numpy as np
 import pandas as pd
 from ibis import _
 
@@ -86,9 +87,7 @@ def refuse_blind_drugs(records: Records, disease: str) -> None:
             f"No fill matches a drug of {disease}, so everybody would count as untreated. {_SUPPLY_VOCABULARY}, map "
             f"a column of drug names, or list the source's codes.\n{commonest_unmatched(records)}"
         )
-    bare = sum(
-        part.codebook.keys["rows"].where(part.codebook.is_bare, 0).drop(part.matches.index).sum() for part in parts
-    )
+    bare = sum(_unmatched_rows(part, part.codebook.is_bare) for part in parts)
     if bare > _rows(parts) / 2:
         logger.warning(
             "%s of %s fills match no drug, and have neither a description nor a place in concept_ancestor. If some "
@@ -104,11 +103,11 @@ def refuse_blind_exclusions(parts: Sequence[Matched], exclusions: Mapping[str, C
     doubtful = {
         name: any(len(part.codebook.matches({name: codes})) for part in parts)
         for name, codes in exclusions.items()
-        if sum(part.codebook.rows_judged(codes) for part in parts) < _rows(parts) / 2
+        if _is_mostly_blind(parts, codes)
     }
     cause = (
-        "most records have no description, no place in concept_ancestor and no code of an ICD that the exclusion "
-        f"lists. {_SUPPLY_VOCABULARY}, or list the source's codes"
+        "most unmatched records have no description, no place in concept_ancestor and no code of an ICD that the "
+        f"exclusion lists. {_SUPPLY_VOCABULARY}, or list the source's codes"
     )
     if blind := [name for name, has_matches in doubtful.items() if not has_matches]:
         raise InputError(
@@ -119,6 +118,18 @@ def refuse_blind_exclusions(parts: Sequence[Matched], exclusions: Mapping[str, C
         logger.warning(
             "These exclusions may miss people: %s. They match some codes, but %s.", ", ".join(doubtful), cause
         )
+
+
+def _is_mostly_blind(parts: Sequence[Matched], codes: CodeSet) -> bool:
+    """Records in some code set are known, so the others decide, unless they are a few strays."""
+    masks = [(part, part.codebook.judged(codes)) for part in parts]
+    judged = sum(_unmatched_rows(part, mask) for part, mask in masks)
+    unjudged = sum(_unmatched_rows(part, ~mask) for part, mask in masks)
+    return unjudged > max(judged, _rows(parts) / 10)
+
+
+def _unmatched_rows(part: Matched, keys: np.ndarray) -> int:
+    return int(part.codebook.keys["rows"].where(keys, 0).drop(part.matches.index).sum())
 
 
 def _rows(parts: Sequence[Matched]) -> int:

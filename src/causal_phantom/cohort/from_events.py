@@ -49,12 +49,12 @@ def cohort_from_events(
 
 
 def _listed_codes(records: Records, protocol: Protocol, controls: ibis.Table) -> list[CodeCount]:
-    code_sets = {"fills": protocol.drugs, "diagnoses": protocol.diagnoses, "labs": protocol.measurements}
+    code_sets = {"fills": [*protocol.drugs], "diagnoses": [*protocol.diagnoses], "labs": [*protocol.measurements]}
     engine, days, listed = records.events.engine, protocol.settings.treatment_days, []
     for kind, names in code_sets.items():
         for part in records.matched[kind]:
             among = code_report.controls_by_key(engine, part, controls, days) if kind == "fills" else None
-            listed += code_report.list_codes(kind, part, list(names), among)
+            listed += code_report.list_codes(kind, part, names, among)
     return listed
 
 

@@ -78,8 +78,8 @@ class Codebook:
         found = self.matches(named)
         return found[~_has_words(self.names[found.index], unless)] if unless else found
 
-    def rows_judged(self, codes: CodeSet) -> int:
-        """The number of rows of which the code set can tell whether they belong to it."""
+    def judged(self, codes: CodeSet) -> np.ndarray:
+        """The keys of which the code set can tell whether they belong to it."""
         judged = self._placed(codes)
         if self._has_hierarchy and self._lists_concepts(codes):
             judged |= ~self.unmapped.to_numpy(bool) & ("concept_id" in self.stream.keys)
@@ -87,7 +87,7 @@ class Codebook:
             judged |= self._described
         if codes.local:
             judged |= self._in_systems("local", OTHER, UNSTATED)
-        return int(self.keys["rows"][judged].sum())
+        return judged
 
     def _named(self, names: pd.Series, codes: CodeSet) -> pd.Index:
         if not codes.names:

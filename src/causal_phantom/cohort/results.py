@@ -14,6 +14,8 @@ RULES = {"factor": "float64", "shift": "float64", "low": "float64", "high": "flo
 _NUMBER = "[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9][0-9]?)?"
 _PAIR = f"^({_NUMBER}) */ *({_NUMBER})$"
 _AMBIGUOUS = "^[1-9][0-9]?[0-9]?,[0-9][0-9][0-9]$"
+# Thousands are plain where a decimal mark follows, or where spaces set them apart.
+_GROUPED = "^[1-9][0-9]?[0-9]?((,[0-9]{3})+[.][0-9]+|([.][0-9]{3})+,[0-9]+|([ \u00a0\u202f][0-9]{3})+([.,][0-9]+)?)$"
 _BOUNDS = ("4171756", "4171754", "4172704", "4171755")  # OMOP's <, <=, > and >=: the number is a limit, not a result
 _SAME_UNITS = {
     "10*-3.eq/l": "meq/l",
@@ -55,6 +57,11 @@ def with_rules(matches: pd.DataFrame, codebook: Codebook, measurements: list[Mea
     return matches.assign(**pd.DataFrame(rules, matches.index, list(RULES)))
 
 
+def _without_thousands(text: ibis.Value) -> ibis.Value:
+    whole = text.re_replace("[.,][0-9]+$", "").re_replace("[^0-9]", "")
+    return whole + text.re_extract("([.,][0-9]+)$", 1).fill_null("")
+
+
 def read_results(rows: ibis.Table) -> dict[str, ibis.Value]:
     """`value`, `fault`, and flags for what had to be done. `rows` have their rules beside them."""
     texts = [rows[name] for name in ("value", "text") if name in rows.columns and rows[name].type().is_string()]
@@ -70,6 +77,7 @@ def read_results(rows: ibis.Table) -> dict[str, ibis.Value]:
             (rows.alone & text.re_search(f"^{_NUMBER}$"), text),
             (paired & (rows.part == 1), text.re_extract(_PAIR, 1)),
             (paired, text.re_extract(_PAIR, 2)),
+            (rows.alone & text.re_search(_GROUPED), _without_thousands(text)),
         )
         number = number.fill_null(digits.replace(",", ".").cast("float64"))
     if "operator_concept_id" in rows.columns:

@@ -31,7 +31,7 @@ def check_early(parameters: Parameters, pipeline: Pipeline) -> None:
 
 def _check_scenarios(parameters: Parameters) -> None:
     roles = parameters.table.roles if parameters.source == "table" else None
-    survival = bool(roles and roles.event)
+    survival = bool(roles.event) if roles else parameters.cohort.design == "new_user"
     parameters.scenario.check(survival)
     released_scenarios(parameters.scenarios, parameters.release, survival)
 

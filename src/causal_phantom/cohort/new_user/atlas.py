@@ -116,7 +116,7 @@ class _Warehouse:
             self._tables[name] = self._typed(name)
         return self._tables[name]
 
-    def create_table(self, name: str, obj: ibis.Table, **ignored: object) -> None:
+    def create_table(self, name: str, obj: ibis.Table = None, **ignored: object) -> None:
         self._tables[name] = self._engine.keep(obj)
 
     def drop_table(self, name: str, **ignored: object) -> None:

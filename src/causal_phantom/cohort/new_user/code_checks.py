@@ -30,7 +30,8 @@ def check_code_sets(events: Events, entries: Entries) -> None:
         code_report.refuse_blind_exclusions(parts, exclusions)
         for name in unmatched:
             logger.warning("  cohort.%s matches no code in the source.", name)
-        for name in code_sets:
+        for name, codes in code_sets.items():
+            _warn_of_the_other_icd(name, codes, parts)
             if name.startswith("arms."):
                 _warn_of_namesakes(entries, name, parts)
     has_concepts = any("concept_id" in stream.keys for stream in (*events.diagnoses, *events.fills))
@@ -74,9 +75,22 @@ def _refuse_the_wrong_domain(entries: Entries, name: str) -> None:
             )
 
 
+def _warn_of_the_other_icd(name: str, codes: CodeSet, parts: list[Matched]) -> None:
+    """Claims that span a change of edition have both, and a code set of one is blind to the other's years."""
+    if bool(codes.icd9) == bool(codes.icd10):
+        return
+    other = "icd9" if codes.icd10 else "icd10"
+    both = codes.model_copy(update={other: ["any"]})
+    books = [part.codebook for part in parts]
+    if unseen := sum(book.keys["rows"][book.judged(both) & ~book.judged(codes)].sum() for book in books):
+        logger.warning("  cohort.%s lists no %s codes, so it cannot see %s records.", name, other, f"{unseen:,}")
+
+
 def _warn_of_namesakes(entries: Entries, name: str, parts: list[Matched]) -> None:
     """Who takes a product that the arm misses would count as new on a later day, or as no user at all."""
     words = name.removeprefix("arms.").replace("_", " ")
+    if not re.search(r"[^\W\d]{4}", words):  # no drug's name
+        return
     by_name = {name: CodeSet(names=re.escape(words))}
     missed = sum(
         part.codebook.matches(by_name)["rows"].drop(_keys(entries, name, part), errors="ignore").sum() for part in parts

@@ -11,25 +11,29 @@ from causal_phantom.sources.events.engines import Engine
 logger = logging.getLogger(__name__)
 _UTC = "^[0-9-]{10}[T ][0-9][0-9]:[0-9:.]+ ?(Z|UTC|[+]00(:?00)?)$"
 _OFFSETS = sorted(range(-12, 15), key=abs)
+_LEAST_FITTING = 0.75
 
 
 def hours_from_utc(engine: Engine, dated: list[ibis.Table], timed: list[ibis.Table]) -> int:
-    """The offset that puts most timed events on a day with a dated event of the same patient; of equals, the least."""
+    """The offset that puts the times around a patient's diagnosis on its day; of equals, the least. 0 if none does."""
     days = ibis.union(*(rows.select(PATIENT_ID, local=_.date) for rows in dated)).distinct()
     times = ibis.union(*(rows.select(PATIENT_ID, "date", hour=_utc_hour(rows.moment)) for rows in timed))
-    near = [
-        days.select(PATIENT_ID, date=_moved(days.local, -apart), apart=ibis.literal(apart, "int32"))
-        for apart in (-1, 0, 1)
-    ]
+    near = [days.mutate(date=_moved(days.local, n), midnight=ibis.literal(24 * n, "int32")) for n in (-1, 0, 1)]
     pairs = times.filter(_.hour.notnull()).distinct().join(ibis.union(*near), [PATIENT_ID, "date"])
-    seen = engine.frame(pairs.group_by("apart", "hour").agg(pairs=_.count()))
-    hours = max(_OFFSETS, key=lambda offset: seen["pairs"][(seen["hour"] + offset) // 24 == seen["apart"]].sum())
+    since_midnight = _.midnight + _.hour
+    visits = pairs.group_by(PATIENT_ID, "local").agg(earliest=since_midnight.min(), latest=since_midnight.max())
+    seen = engine.frame(visits.group_by("earliest", "latest").agg(visits=_.count()))
+    fitting = {
+        hours: seen["visits"][(seen["earliest"] + hours >= 0) & (seen["latest"] + hours < 24)].sum()
+        for hours in _OFFSETS
+    }
+    hours, advice = max(fitting, key=fitting.__getitem__), "Set events.time_zone to name the zone."
+    # Readings taken for days before a diagnosis favour a large offset, but no offset puts them all on one day.
+    if fitting[hours] < _LEAST_FITTING * seen["visits"].sum():
+        logger.warning("Times in UTC count on the day that is written, but diagnoses have local dates. %s", advice)
+        return 0
     if hours:
-        logger.info(
-            "Times in UTC are moved by %+d hours, which best fits the local dates of the diagnoses. "
-            "Set events.time_zone to name the zone.",
-            hours,
-        )
+        logger.info("Times in UTC are moved by %+d hours, to fit the local dates of the diagnoses. %s", hours, advice)
     return hours
 
 

@@ -3,12 +3,13 @@
 import gzip
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
 import duckdb
 import ibis
@@ -103,7 +104,8 @@ def _with_tidy_lines(path: Path, folder: Path) -> Path:
     """A copy with one kind of line end. Blank lines stay, so that an error's line number holds for the original."""
     copy = folder / path.name
     zipped = path.suffix.lower() == ".gz"
-    read, write = (gzip.open, partial(gzip.open, compresslevel=1)) if zipped else (open, open)
+    read: Callable[..., IO[str]] = gzip.open if zipped else open  # type: ignore[assignment]
+    write = partial(read, compresslevel=1) if zipped else read
     # Latin-1 passes every byte through as it is.
     with reading(path), read(path, "rt", encoding="latin-1") as lines, write(copy, "wt", encoding="latin-1") as tidy:
         tidy.writelines(line if line.strip(" \t\n") else "\n" for line in lines)
