@@ -6,8 +6,7 @@ from typing import NamedTuple
 import ibis
 import pandas as pd
 
-from causal_phantom.cohort.enrolment import NEVER as NEVER
-from causal_phantom.cohort.enrolment import joined_spells, observed_spells
+from causal_phantom.cohort.enrolment import observed_spells
 from causal_phantom.cohort.lab_days import DAY, LabDays, by_day
 from causal_phantom.cohort.matching import Codebook
 from causal_phantom.cohort.results import RULES, read_results, with_rules
@@ -47,7 +46,6 @@ class Records(NamedTuple):
     matched: dict[str, list[Matched]]
     """By kind: diagnoses, fills and labs."""
     labs: LabDays | None = None
-    unused: object = None
 
     @property
     def daily(self) -> ibis.Table:
@@ -114,6 +112,3 @@ def _labs(events: Events, stream: Stream, protocol: Protocol) -> Matched:
         events.engine, codebook, matches.assign(bit=2 ** (matches["concept"] % 40)), RULES | {"bit": "int64"}
     )
     return Matched(codebook, matches, rows.select(*DAY, "moment", "first", "bit", **read_results(rows)))
-
-
-_spells = joined_spells

@@ -30,15 +30,20 @@ _OWN = ("index_date", "treatment", "time", "event", "index_year", "age")
 
 
 def new_user_cohort(
-    events: Events, settings: CohortSettings, not_diagnoses: str | None, opted_out: Collection[object] = ()
+    events: Events,
+    settings: CohortSettings,
+    not_diagnoses: str | None,
+    opted_out: Collection[object] = (),
+    declared: list[str] | None = None,
 ) -> tuple[pd.DataFrame, Study]:
+    """With `declared`, the flags are those among these names, and nothing in a row depends on other people."""
     engine, traits, study = events.engine, traits_of(events, _OWN), _study(events, settings)
     entries = find_entries(events, settings, not_diagnoses)
     code_checks.check_code_sets(events, entries)
     patients = known_patients(events, opted_out)
     records = Records(events, patients, observed_spells(events, patients, settings.enrolment_gap_days), entries.matched)
     study.quality = assess(records)
-    records = follow_up.with_closed_spells(records)
+    records = follow_up.with_closed_spells(records) if declared is None else records
     exposures = _exposures(entries, records, settings)
 
     people = _candidates(exposures, entries, records, settings)
@@ -54,7 +59,7 @@ def new_user_cohort(
     rows = rows.set_column(2, "treatment", pa.array(list(settings.arms)).take(rows["treatment"]))
     cohort = pd.DataFrame({name: as_column(rows[name], name, events, name in traits) for name in rows.column_names})
     _report_events(cohort, records)
-    return pd.concat([cohort, covariate_flags(events, entries, eligible, rows[PATIENT_ID])], axis=1), study
+    return pd.concat([cohort, covariate_flags(events, entries, eligible, rows[PATIENT_ID], declared)], axis=1), study
 
 
 def _control_columns(name: str) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from causal_phantom.core.roles import PATIENT_ID
 
 logger = logging.getLogger(__name__)
 
+_EPOCH = ibis.date("1970-01-01")
 _OPEN_FROM = ibis.date("2099-01-01")
 """Warehouses write 2099-12-31 or 9999-12-31 for an enrolment that goes on."""
 
@@ -52,24 +53,38 @@ def time_zero(exposures: ibis.Table, records: Records, settings: CohortSettings)
 
     `arm` and `other_arm` differ for someone who starts two arms that day.
     """
-    uses = exposures.group_by(PATIENT_ID, "date").agg(
-        arm=_.arm.min(), other_arm=_.arm.max(), end=ibis.greatest(_.end.fill_null(_.date), _.date).max()
-    )
-    uses = uses.mutate(exposed_to=_.end.max().over(ibis.window(group_by=PATIENT_ID, order_by="date", rows=(None, -1))))
-    is_new = uses.exposed_to.isnull()
-    if settings.washout_days is not None:
-        is_new |= days(uses.date, uses.exposed_to) > settings.washout_days
-    uses = uses.filter(is_new).select(PATIENT_ID, "arm", "other_arm", index_date="date")
-
+    washout = settings.washout_days
+    uses = _first_uses(exposures, len(settings.arms)) if washout is None else _new_uses(exposures, washout)
     spells = records.spells.select("start", "last_date", enrolled=PATIENT_ID)
     if settings.study_end:
         spells = spells.mutate(last_date=_no_later(spells.last_date, settings.study_end))
     covers = [uses[PATIENT_ID] == spells.enrolled, uses.index_date.between(spells.start, spells.last_date)]
     uses = uses.left_join(spells, covers).mutate(history_days=days(_.index_date, _.start))
-    uses = uses.mutate(too_early=(_.history_days >= settings.history_days).fill_null(False).ifelse(0, 1))
-    in_order = ibis.window(group_by=PATIENT_ID, order_by=["too_early", "index_date"])
-    first = uses.mutate(place=ibis.row_number().over(in_order)).filter(_.place == 0)
-    return first.select(PATIENT_ID, "arm", "other_arm", "index_date", "history_days", "last_date")
+    if washout is not None:
+        uses = uses.mutate(too_early=(_.history_days >= settings.history_days).fill_null(False).ifelse(0, 1))
+        in_order = ibis.window(group_by=PATIENT_ID, order_by=["too_early", "index_date"])
+        uses = uses.mutate(place=ibis.row_number().over(in_order)).filter(_.place == 0)
+    return uses.select(PATIENT_ID, "arm", "other_arm", "index_date", "history_days", "last_date")
+
+
+def _first_uses(exposures: ibis.Table, arms: int) -> ibis.Table:
+    """A day and an arm share one number, so that one grouping finds the first day with its lowest and highest arm."""
+    day = days(exposures.date, _EPOCH).cast("int64") * arms
+    first = exposures.group_by(PATIENT_ID).agg(
+        index_date=_.date.min(), day=day.min(), lowest=(day + exposures.arm).min(), highest=(day - exposures.arm).min()
+    )
+    return first.select(
+        PATIENT_ID, "index_date", arm=(_.lowest - _.day).cast("int32"), other_arm=(_.day - _.highest).cast("int32")
+    )
+
+
+def _new_uses(exposures: ibis.Table, washout_days: int) -> ibis.Table:
+    uses = exposures.group_by(PATIENT_ID, "date").agg(
+        arm=_.arm.min(), other_arm=_.arm.max(), end=ibis.greatest(_.end.fill_null(_.date), _.date).max()
+    )
+    uses = uses.mutate(exposed_to=_.end.max().over(ibis.window(group_by=PATIENT_ID, order_by="date", rows=(None, -1))))
+    is_new = uses.exposed_to.isnull() | (days(uses.date, uses.exposed_to) > washout_days)
+    return uses.filter(is_new).select(PATIENT_ID, "arm", "other_arm", index_date="date")
 
 
 def in_days(entries: ibis.Table, starts: ibis.Table) -> ibis.Table:
