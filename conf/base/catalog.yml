@@ -311,6 +311,54 @@ comparison_page:
   versioned: true
   metadata: {kedro-viz: *evaluation, copy_to: comparison.html, announce: Comparison}
 
+# Under differential privacy. The release is made from noisy_answers alone.
+
+measured_rows:
+  type: pandas.ParquetDataset
+  filepath: data/03_deidentified/measured_rows.parquet
+  versioned: true
+  metadata: {kedro-viz: *deidentified}
+
+unmeasured_rows:
+  type: pandas.ParquetDataset
+  filepath: data/03_deidentified/unmeasured_rows.parquet
+  versioned: true
+  metadata: {kedro-viz: *deidentified}
+
+declaration:
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
+  filepath: data/03_deidentified/declaration.json
+  model: causal_phantom.privacy_budget.declaration:Declaration
+  versioned: true
+  metadata: {kedro-viz: *deidentified}
+
+noisy_answers:
+  type: causal_phantom.kedro_ext.datasets.ModelDataset
+  filepath: data/05_models/noisy_answers.json
+  model: causal_phantom.privacy_budget.answers:NoisyAnswers
+  versioned: true
+  metadata: {kedro-viz: *split}
+
+drawn_rows:
+  type: pandas.ParquetDataset
+  filepath: data/05_models/drawn_rows.parquet
+  versioned: true
+  metadata: {kedro-viz: *models}
+
+guarantee_report:
+  type: text.TextDataset
+  filepath: data/07_reports/guarantee_report.html
+  fs_args: *utf8
+  versioned: true
+  metadata: {kedro-viz: *reports}
+
+advice:
+  type: text.TextDataset
+  filepath: data/07_reports/advice.json
+  fs_args: *utf8
+  versioned: true
+  metadata: {kedro-viz: *reports, copy_to: audit.json}
+
 # These three belong to the run as a whole, and have no versions.
 
 logins: # the entries of credentials.yml

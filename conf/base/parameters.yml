@@ -99,6 +99,15 @@ split:
   most_holdout_rows: 50000
   fewest_arm_rows: 30
 
+# Differential privacy for the whole release: the pipeline synthesize_private. See docs/differential-privacy.md.
+privacy:
+  epsilon: null
+  delta: 1.0e-6
+  domain: {} # name: {lower: 0, upper: 9, decimals: 1} or {levels: [...]}. It is published without noise
+  ledger: null # a file that adds up what is spent on this cohort
+  lifetime_epsilon: null # the most that the ledger may come to
+  holdout_share: 0.1 # for the gate, which only advises
+
 generator:
   name: adsgan # another from docs/methods.md, or module:Class; each has further keys of its own
   rules: [] # SQL conditions that every synthetic row must meet

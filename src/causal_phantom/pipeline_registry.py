@@ -4,6 +4,7 @@ from kedro.framework.project import find_pipelines, pipelines
 from kedro.pipeline import Pipeline
 
 from causal_phantom.pipelines import (
+    advise,
     audit,
     cohort,
     contest,
@@ -12,9 +13,11 @@ from causal_phantom.pipelines import (
     encode,
     evaluate,
     generate,
+    measure,
     outcomes,
     plan,
     ranking,
+    rebuild,
     release,
     source,
     split,
@@ -37,6 +40,9 @@ def register_pipelines() -> dict[str, Pipeline]:
         "contest": contest.create_pipeline(),
         "ranking": ranking.create_pipeline(),
         "deidentify_events": deidentify_events.create_pipeline(),
+        "measure": measure.create_pipeline(),
+        "rebuild": rebuild.create_pipeline(),
+        "advise": advise.create_pipeline(),
     }
 
     def joined(*names: str) -> Pipeline:
@@ -46,6 +52,7 @@ def register_pipelines() -> dict[str, Pipeline]:
     synthesize = prepare + joined("encode", "generate", "outcomes", "audit", "release")
     return stages | {
         "synthesize": synthesize,
+        "synthesize_private": joined("source", "measure", "rebuild", "advise"),
         "compare": prepare + joined("contest", "ranking"),
         "__default__": synthesize + stages["evaluate"],
     }

@@ -98,6 +98,7 @@ def build_on(request, tmp_path_factory):
             events["spark"] = {
                 "spark.sql.codegen.wholeStage": "false",
                 "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+                "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
                 "spark.sql.shuffle.partitions": "1",
                 "spark.sql.warehouse.dir": str(folder.parent / "warehouse"),
             }

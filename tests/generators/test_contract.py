@@ -13,8 +13,10 @@ from causal_phantom.generators.registry import GENERATORS, generator_class
 
 
 def quick(name, seed=0, **settings):
-    steps = {"steps": 60} if "steps" in generator_class(name).settings_model.model_fields else {}
-    return make_generator(name, seed, **steps | settings)
+    """Without tuning, which test_budget.py covers, and with little noise in so few rows."""
+    brief = {"steps": 60, "sparsity": 1} | ({"epsilon": 100} if name == "private" else {})
+    known = generator_class(name).settings_model.model_fields
+    return make_generator(name, seed, **{key: value for key, value in brief.items() if key in known} | settings)
 
 
 def every_dtype(count):
@@ -45,10 +47,13 @@ def name(request):
 
 @pytest.fixture(scope="module")
 def fitted(name):
-    return quick(name).fit(TABLE)
+    return quick(name).fit(TABLE.drop(columns=["day", "zoned"]) if name == "private" else TABLE)
 
 
 def test_columns_types_and_ranges_are_kept(fitted):
+    if fitted.name == "private":  # the real types and ranges would give people away
+        assert list(fitted.sample(0)) == [name for name in TABLE if name not in ("day", "zoned")]
+        return
     made = fitted.sample(700)
     assert made.index.equals(pd.RangeIndex(700))
     assert made.dtypes.equals(TABLE.dtypes)
@@ -59,11 +64,12 @@ def test_columns_types_and_ranges_are_kept(fitted):
 
 
 def test_the_seed_fixes_the_rows_and_nothing_else_is_touched(name):
-    table, state = TABLE.copy(), torch.get_rng_state()
+    real = TABLE.drop(columns=["day", "zoned"]) if name == "private" else TABLE
+    table, state = real.copy(), torch.get_rng_state()
     first, again, other = (quick(name, seed).fit(table).sample(50) for seed in (1, 1, 2))
-    pd.testing.assert_frame_equal(first, again)
+    assert first.equals(again) == (name not in ("dpgan", "private"))  # a seed must not repeat a guarantee's noise
     assert not first.equals(other)
-    pd.testing.assert_frame_equal(table, TABLE)
+    pd.testing.assert_frame_equal(table, real)
     assert torch.equal(state, torch.get_rng_state())
 
 
@@ -94,7 +100,8 @@ def test_fewer_rows_than_a_batch_are_still_learned(name):
 
 @pytest.mark.parametrize("columns", [["sex"], ["weight"], ["constant"], ["sex", "drug"]])
 def test_tables_of_one_kind_of_column(name, columns):
-    assert quick(name).fit(TABLE[columns][:100]).sample(20).dtypes.equals(TABLE[columns].dtypes)
+    expected = TABLE[columns].astype({"constant": float} if (name, columns) == ("private", ["constant"]) else {})
+    assert quick(name).fit(TABLE[columns][:100]).sample(20).dtypes.equals(expected.dtypes)
 
 
 def test_conditional_sampling(fitted):

@@ -98,7 +98,7 @@ def test_a_high_sparsity_leaves_little_fitted(real, generator, caplog):
 @pytest.mark.parametrize("name", QUICK)
 def test_conditions_seeds_and_saving_work_on_flags(real, name, tmp_path):
     rule = "dx_00000 + dx_00001 < 2"
-    generator = make_generator(name, 0, steps=10, rules=[rule]).fit(real[:600], ROLES)
+    generator = make_generator(name, 0, steps=10, sparsity=1, rules=[rule]).fit(real[:600], ROLES)
     rows = generator.sample(100, where="dx_00000 = 1", seed=3)
     assert (len(rows), rows["dx_00000"].min(), rows["dx_00001"].max()) == (100, 1, 0)
     generator.save(tmp_path / "model")

@@ -97,7 +97,7 @@ def change_every_constant(monkeypatch, factor):
 
 
 def test_the_stored_models_cover_every_generator_and_every_kind_of_column(unpack):
-    assert set(LABELS) >= {*GENERATORS, "distant", "wide", "own"}
+    assert set(LABELS) >= {*GENERATORS, "distant", "wide", "own"} - {"private"}  # which format 1 did not have
     state = load_generator(unpack("autoregressive")).state
     encoder, rules = state.encoder, state.inferred
     assert all([encoder.gaps, encoder.lookups, encoder.joint_keys, encoder.relations, encoder.numeric["age"].spikes])
@@ -148,13 +148,13 @@ def test_no_tuning_constant_reaches_a_stored_model_of_either_format(unpack, tmp_
 
 @pytest.mark.parametrize("name", ["adsgan", "autoregressive", "emr_wgan"])
 def test_a_model_fitted_under_other_constants_keeps_them(recipe, tmp_path, name):
-    table = recipe.varied_table(600)
+    table, settings = recipe.varied_table(600), {"steps": 20} | ({} if name == "emr_wgan" else {"sparsity": 1})
     with pytest.MonkeyPatch.context() as monkeypatch:
         change_every_constant(monkeypatch, 2)
-        other = make_generator(name, 0, steps=20).fit(table)
+        other = make_generator(name, 0, **settings).fit(table)
         other.save(tmp_path / "model")
         expected = other.sample(300, seed=0)
-    assert other.state.architecture != make_generator(name, 0, steps=20).fit(table).state.architecture
+    assert other.state.architecture != make_generator(name, 0, **settings).fit(table).state.architecture
     pd.testing.assert_frame_equal(load_generator(tmp_path / "model").sample(300, seed=0), expected)
 
 

@@ -19,6 +19,7 @@ from click.testing import CliRunner
 from causal_phantom.cli import main
 from causal_phantom.core.roles import Roles
 from causal_phantom.core.study import Study
+from causal_phantom.core.trees import merged
 
 ROOT = Path(__file__).parents[2]
 SHARED = Path(os.environ.get("PHANTOM_SHARED", ROOT.parent / "shared"))
@@ -36,13 +37,11 @@ QUICK = [
 
 
 def parameters(**overrides):
-    """The shipped configuration, as Kedro merges it."""
-    from kedro.config import OmegaConfigLoader
-
+    """The shipped configuration, as a project merges it."""
+    from causal_phantom.kedro_ext.config_loader import packaged
     from causal_phantom.kedro_ext.parameters import Parameters
 
-    loader = OmegaConfigLoader(str(ROOT / "conf"), base_env="base", default_run_env="base", runtime_params=overrides)
-    return Parameters.parse(loader["parameters"])
+    return Parameters.parse(merged(packaged("parameters"), overrides))
 
 
 def toy_patients(count, seed=0):

@@ -8,6 +8,7 @@ import click
 from causal_phantom.core.errors import InputError, ReleaseBlockedError
 from causal_phantom.core.packaged import packaged_conf
 from causal_phantom.core.paths import URL_REFUSED, is_url
+from causal_phantom.core.trees import Tree
 from causal_phantom.projects.init import DESIGNS, SOURCES, create_project
 
 
@@ -70,6 +71,8 @@ def _table_options(command: Callable[..., None]) -> Callable[..., None]:
             callback=_names,
             help="Columns to leave out, such as those measured after treatment.",
         ),
+        click.option("--epsilon", type=float, metavar="E", help="Differential privacy for the whole release."),
+        click.option("--delta", type=float, metavar="D", help="With --epsilon. By default 1e-6."),
         _config,
         _overrides,
     ]
@@ -82,7 +85,10 @@ def _table_options(command: Callable[..., None]) -> Callable[..., None]:
 @_table_options
 @click.option("--out", type=_PATH, metavar="FILE.yml", help="Write the settings that settle the doubts, for --config.")
 def plan(table: Path, config: Path | None, overrides: tuple[str, ...], out: Path | None, **roles: object) -> None:
-    """Show what each column of TABLE is taken for, and every doubt. Nothing is trained."""
+    """Show what each column of TABLE is taken for, and every doubt. Nothing is trained.
+
+    With --epsilon, also show what that budget can keep, and draft the public declaration in --out.
+    """
     from causal_phantom.cli.configuration import refuse_overwriting, table_settings
     from causal_phantom.cli.plan import show_plan
 
@@ -106,7 +112,18 @@ def synthesize(
         refuse_overwriting(table, table)  # the run writes cohort.parquet and its like there
     from causal_phantom.kedro_ext.session import run_pipeline
 
-    run_pipeline("synthesize", out, settings)
+    is_private = (settings.get("privacy") or {}).get("epsilon") is not None
+    run_pipeline("synthesize_private" if is_private else "synthesize", out, settings)
+
+
+@main.command()
+@click.argument("folder", type=_PATH, metavar="DIR")
+@click.option("--out", required=True, type=_PATH, metavar="DIR", help="Gets the new release/.")
+@_config
+@_overrides
+def rebuild(folder: Path, out: Path, config: Path | None, overrides: tuple[str, ...]) -> None:
+    """Make another release from the noisy answers that synthesize --epsilon left in DIR. It spends no budget."""
+    _build_on(folder, "rebuild", config, overrides, {"run": {"out": str(out)}})
 
 
 @main.command()
@@ -154,13 +171,15 @@ def compare(folder: Path, config: Path | None, overrides: tuple[str, ...]) -> No
     _build_on(folder, "contest,ranking", config, overrides)
 
 
-def _build_on(folder: Path, pipelines: str, config: Path | None, overrides: tuple[str, ...]) -> None:
+def _build_on(
+    folder: Path, pipelines: str, config: Path | None, overrides: tuple[str, ...], more: Tree | None = None
+) -> None:
     if not (folder / "private").is_dir():
         raise InputError(f"'{folder}' has no private/ folder. Give the folder that was --out for phantom synthesize.")
-    from causal_phantom.cli.configuration import read_config, with_overrides
+    from causal_phantom.cli.configuration import combined, read_config, with_overrides
     from causal_phantom.kedro_ext.session import run_pipeline
 
-    run_pipeline(pipelines, folder, with_overrides(read_config(config), overrides))
+    run_pipeline(pipelines, folder, with_overrides(combined(read_config(config), more or {}), overrides))
 
 
 @main.command()

@@ -54,6 +54,7 @@ def combined(first: Tree, second: Tree) -> Tree:
 def table_settings(config: Path | None, table: Path, roles: dict[str, Any], overrides: Iterable[str]) -> Tree:
     if not table.is_file():
         raise InputError(f"The file '{table}' does not exist.")
+    budget = {key: value for key in ("epsilon", "delta") if (value := roles.pop(key, None)) is not None}
     options = {
         "source": "table",
         "table": {
@@ -61,7 +62,11 @@ def table_settings(config: Path | None, table: Path, roles: dict[str, Any], over
             "roles": {key: value for key, value in roles.items() if value not in (None, "", [])},
         },
     }
-    settings = with_overrides(combined(read_config(config), options), overrides)
+    settings = with_overrides(
+        combined(read_config(config), options | ({"privacy": budget} if budget else {})), overrides
+    )
+    if "delta" in budget and settings["privacy"].get("epsilon") is None:
+        raise InputError("--delta needs --epsilon.")
     given = settings["table"].get("roles") or {}
     if absent := [f"--{role}" for role in ("treatment", "control", "outcome") if given.get(role) is None]:
         raise InputError(f"Missing option {', '.join(absent)}. It can also be given in --config, under table.roles.")

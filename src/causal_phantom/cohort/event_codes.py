@@ -22,7 +22,7 @@ def is_yes_or_no(levels: Collection[str]) -> bool:
     return all(level.strip().casefold() in _PLAIN for level in levels)
 
 
-def code_outcome(column: pd.Series, event_level: str) -> pd.Series:
+def code_outcome(column: pd.Series, event_level: str, quiet: bool = False) -> pd.Series:
     """A two-level outcome as 1 for the event, and 0 for the other level."""
     labels = arm_labels(column)
     if (levels := labels.nunique()) != 2:
@@ -31,11 +31,14 @@ def code_outcome(column: pd.Series, event_level: str) -> pd.Series:
             "time, also give --event. If a number in it stands for a missing value, name that in columns.missing."
         )
     event = _find_level(event_level, labels.unique().tolist(), column)
-    logger.info("  %s: recoded, to 1 for '%s' and 0 for the other level", column.name, event)
+    if not quiet:
+        logger.info("  %s: recoded, to 1 for '%s' and 0 for the other level", column.name, event)
     return (labels == event).astype("int64")
 
 
-def code_endings(column: pd.Series, event_level: str | None, censored: list[str] | None) -> pd.Series:
+def code_endings(
+    column: pd.Series, event_level: str | None, censored: list[str] | None, quiet: bool = False
+) -> pd.Series:
     """How each follow-up ended, as whole numbers; or as text, if that cannot be told."""
     labels = arm_labels(column)
     levels = sorted(labels.unique())
@@ -52,6 +55,8 @@ def code_endings(column: pd.Series, event_level: str | None, censored: list[str]
     if codes is None:
         return labels
     coded = labels.map(codes).astype("int64")
+    if quiet:
+        return coded
     counts = [f"{(coded == code).sum():,}" for code in (CENSORED, EVENT, COMPETING)]
     logger.info("  %s: %s censored (now 0), %s with the event (1), %s with a competing event (2)", column.name, *counts)
     return coded

@@ -29,9 +29,9 @@ def cohort_from_table(
 ) -> tuple[pd.DataFrame, Study]:
     assert settings.roles is not None
     table = table.set_axis(pd.RangeIndex(1, len(table) + 1))
-    table = _without_codes(table, missing or {})
+    table = without_codes(table, missing or {})
     roles = resolve_roles(settings.roles, table, settings.treatment_cuts)
-    _check_follow_up(table, roles, settings)
+    check_follow_up(table, roles, settings)
     if roles.event:  # nothing is subtracted from a time, so a baseline is a covariate like any other
         roles = roles.model_copy(update={"baseline": None})
     study = Study(roles=roles, origin=TABLE_ORIGIN)
@@ -49,19 +49,14 @@ def cohort_from_table(
             raise InputError(f"The cohort is empty after '{label}'.\n{study.attrition_text()}")
         return table
 
-    criteria = {label: f"coalesce(({condition}), false)" for label, condition in settings.include.items()}
-    criteria |= {
-        f"Not excluded: {label}": f"not coalesce(({condition}), false)" for label, condition in settings.exclude.items()
-    }
-    for condition in (*settings.include.values(), *settings.exclude.values()):
-        holds(table.head(), condition, if_unknown=False)  # so that an error quotes the user's own words
+    criteria = criteria_of(table, settings)
     for label, condition in criteria.items():
         table = keep(table, holds(table, condition, if_unknown=False), label)
     study.criteria = list(criteria.values())
 
     table = keep(table, table[roles.treatment].notna(), "Treatment recorded")
     if settings.treatment_cuts:
-        table = table.assign(**{roles.treatment: _in_bands(table[roles.treatment], settings.treatment_cuts)})
+        table = table.assign(**{roles.treatment: in_bands(table[roles.treatment], settings.treatment_cuts)})
     if settings.top_arms:
         arms = arm_labels(table[roles.treatment])
         top = arms[arms != roles.control].value_counts().sort_index().nlargest(settings.top_arms).index
@@ -81,7 +76,17 @@ def cohort_from_table(
     return table, study
 
 
-def _check_follow_up(table: pd.DataFrame, roles: Roles, settings: TableSettings) -> None:
+def criteria_of(table: pd.DataFrame, settings: TableSettings) -> dict[str, str]:
+    """By its line in the attrition table, the condition that a person must meet."""
+    for condition in (*settings.include.values(), *settings.exclude.values()):
+        holds(table.head(), condition, if_unknown=False)  # so that an error quotes the user's own words
+    criteria = {label: f"coalesce(({condition}), false)" for label, condition in settings.include.items()}
+    return criteria | {
+        f"Not excluded: {label}": f"not coalesce(({condition}), false)" for label, condition in settings.exclude.items()
+    }
+
+
+def check_follow_up(table: pd.DataFrame, roles: Roles, settings: TableSettings) -> None:
     for name, value in {"--horizon": roles.horizon, "table.censored": settings.censored}.items():
         if value is not None and not roles.event:
             raise InputError(f"{name} needs --event, the column that says how each follow-up ended.")
@@ -92,7 +97,7 @@ def _check_follow_up(table: pd.DataFrame, roles: Roles, settings: TableSettings)
         )
 
 
-def _without_codes(table: pd.DataFrame, missing: Mapping[str, list[float]]) -> pd.DataFrame:
+def without_codes(table: pd.DataFrame, missing: Mapping[str, list[float]]) -> pd.DataFrame:
     """The numbers that the user has declared to be missing values become gaps."""
     for given, codes in missing.items():
         name = find_column(given, table.columns)
@@ -104,24 +109,30 @@ def _without_codes(table: pd.DataFrame, missing: Mapping[str, list[float]]) -> p
     return table
 
 
-def _band_names(cuts: list[float]) -> list[str]:
+def band_names(cuts: list[float]) -> list[str]:
     ends = [arm_label(cut) for cut in cuts]
     return [f"under {ends[0]}", *(f"{low} to under {high}" for low, high in pairwise(ends)), f"{ends[-1]} and over"]
 
 
-def _in_bands(doses: pd.Series, cuts: list[float]) -> pd.Series:
+def band_of(level: str, cuts: list[float]) -> str | None:
+    """Any value in the control's band will do to name it."""
+    number = pd.to_numeric(level, errors="coerce")
+    return band_names(cuts)[int(np.searchsorted(cuts, number, "right"))] if cuts and pd.notna(number) else None
+
+
+def in_bands(doses: pd.Series, cuts: list[float]) -> pd.Series:
     if not pd.api.types.is_numeric_dtype(doses):
         raise InputError(f"table.treatment_cuts needs a treatment that holds numbers, and '{doses.name}' does not.")
-    return pd.cut(doses.astype(float), [-np.inf, *cuts, np.inf], right=False, labels=_band_names(cuts)).astype("str")
+    return pd.cut(doses.astype(float), [-np.inf, *cuts, np.inf], right=False, labels=band_names(cuts)).astype("str")
 
 
 def resolve_roles(roles: Roles, table: pd.DataFrame, cuts: list[float]) -> Roles:
     """The roles in the table's own spelling of each column and of the control."""
     resolved = roles.renamed({name: find_column(name, table.columns) for name in roles.named_columns()})
     treatment, number = table[resolved.treatment], pd.to_numeric(roles.control, errors="coerce")
-    levels = _band_names(cuts) if cuts else list(arm_labels(treatment).dropna().unique())
-    if cuts and pd.notna(number):  # any value in the control's band will do
-        return resolved.model_copy(update={"control": levels[int(np.searchsorted(cuts, number, "right"))]})
+    levels = band_names(cuts) if cuts else list(arm_labels(treatment).dropna().unique())
+    if band := band_of(roles.control, cuts):
+        return resolved.model_copy(update={"control": band})
     spellings = {roles.control.strip().casefold(), *([] if pd.isna(number) else [arm_label(float(number))])}
     matches = (
         [roles.control] if roles.control in levels else [level for level in levels if level.casefold() in spellings]

@@ -14,6 +14,7 @@ from causal_phantom.core.roles import PATIENT_ID
 from causal_phantom.core.study import OPTED_OUT, Step, Study, arm_labels
 from causal_phantom.sources.cells import typed_column
 from causal_phantom.sources.events.model import Events
+from causal_phantom.sources.notes import Notes
 
 
 def traits_of(events: Events, variables: Collection[str]) -> list[str]:
@@ -59,4 +60,8 @@ def as_column(values: pa.ChunkedArray, name: str, events: Events, from_source: b
     column, labels = values.to_pandas(date_as_object=False).rename(name), events.mapping.patients.translate
     if name in labels:
         return arm_labels(column).replace(labels[name]).replace("", np.nan)
-    return typed_column(column) if from_source and column.dtype == "str" and name != "zip" else column
+    return (
+        typed_column(column, notes=Notes(events.merge_spellings))
+        if from_source and column.dtype == "str" and name != "zip"
+        else column
+    )

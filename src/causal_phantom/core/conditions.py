@@ -36,6 +36,13 @@ def columns_in(condition: str) -> set[str]:
     return {column.name.casefold() for column in tree.find_all(sqlglot.exp.Column)}
 
 
+def is_about_one_row(condition: str) -> bool:
+    """A window or a subquery lets other rows decide."""
+    import sqlglot
+
+    return sqlglot.parse_one(condition, dialect="duckdb").find(sqlglot.exp.Window, sqlglot.exp.Query) is None
+
+
 def rules_that_hold(frame: pd.DataFrame, conditions: list[str]) -> list[str]:
     """Those of `conditions` that still make sense for `frame`, whose columns may have been dropped or changed."""
     kept = []

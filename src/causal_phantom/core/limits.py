@@ -16,6 +16,8 @@ MOST_ARMS = 100
 MOST_NUMBERED_ARMS = 12
 """A treatment with more numbers than this is taken for a measurement, unless the user says otherwise."""
 MOST_RELEASED_ROWS = 5_000_000
+MOST_PRIVATE_COLUMNS, MOST_PRIVATE_ARMS = 200, 30
+"""Under differential privacy."""
 
 
 def check_width(columns: int) -> None:

@@ -203,6 +203,13 @@ class Generator[S: GeneratorSettings](ABC):
             yield batch.set_axis(self.state.labels, axis=1).reset_index(drop=True)
 
     def _accepted_rows(self, size: int, rng: np.random.Generator, where: str | None) -> pd.DataFrame:
+        frame, kept = self._drawn_rows(size, rng)
+        for rule in self.settings.rules:
+            kept &= holds(frame, rule, if_unknown=True)
+        return frame[kept & holds(frame, where, if_unknown=False) if where else kept]
+
+    def _drawn_rows(self, size: int, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
+        """With whether each meets the inferred rules."""
         encoder = self.state.encoder
         nothing = np.zeros((size, 0), np.int32)
         data = self.draw(size, rng) if encoder.layout.sources else Encoded(nothing, nothing)
@@ -211,10 +218,7 @@ class Generator[S: GeneratorSettings](ABC):
         if self.state.flags:
             held = self._flag_model.draw(data, np.nan_to_num(columns[FLAG_COUNT]), encoder.layout, rng)
             frame = with_flags(frame, held, self.state.flags, [str(label) for label in self.state.labels])
-        kept = self.state.inferred.kept(encoder, data, columns)
-        for rule in self.settings.rules:
-            kept &= holds(frame, rule, if_unknown=True)
-        return frame[kept & holds(frame, where, if_unknown=False) if where else kept]
+        return frame, self.state.inferred.kept(encoder, data, columns)
 
     def save(self, path: str | Path) -> None:
         """One safetensors file: arrays and JSON, no code. It is as private as the training rows."""

@@ -23,6 +23,7 @@ GENERATORS = {
     "wgan": "causal_phantom.generators.gans.wgan:WGan",
     "emr_wgan": "causal_phantom.generators.gans.emr_wgan:EmrWGan",
     "dpgan": "causal_phantom.generators.gans.dpgan:DpGan",
+    "private": "causal_phantom.generators.private.generator:Private",
     "independent": "causal_phantom.generators.baselines.independent:Independent",
     "smote": "causal_phantom.generators.baselines.smote:Smote",
 }

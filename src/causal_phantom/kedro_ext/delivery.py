@@ -32,7 +32,7 @@ def deliver(catalog: RunCatalog, name: str, run: Run) -> None:
 def deliver_borrowed(catalog: RunCatalog, run: Run) -> None:
     """So that a new folder is complete, even where an earlier run made the cohort or the audit."""
     for name in catalog.config_resolver.config:  # in the catalog's order, so the later of two copies wins
-        if run.versions.get(name, run.id) != run.id:
+        if run.versions.get(name, run.id) != run.id and catalog.exists(name):
             deliver(catalog, name, run)
 
 

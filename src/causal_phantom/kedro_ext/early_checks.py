@@ -9,14 +9,16 @@ from causal_phantom.comparison.metrics.registry import METRICS
 from causal_phantom.core.errors import InputError
 from causal_phantom.estimators.registry import load_custom
 from causal_phantom.kedro_ext.parameters import Parameters
+from causal_phantom.kedro_ext.privacy_checks import check_privacy
 from causal_phantom.release.replicates import released_scenarios
 
 
 def check_early(parameters: Parameters, pipeline: Pipeline) -> None:
     made = pipeline.all_outputs()
+    check_privacy(parameters, pipeline)
     if "generator" in made:
         parameters.generator.make(0)
-    if made & {"audit", "comparison"}:
+    if made & {"audit", "advice", "comparison"}:
         load_metrics(parameters.audit.metrics)
     if "replicates" in made:
         _check_scenarios(parameters)

@@ -133,4 +133,6 @@ def _settle_parameters(catalog: RunCatalog, run: Run) -> None:
     """Fill in the seeds that were left to chance, and the settings of the stages that an earlier run did."""
     catalog.save("params:seed", run.seed)
     catalog.save("params:deidentify.secret", run.secret)
-    catalog.save("parameters", catalog.load("parameters") | dict(Parameters.parse(run.settings)))
+    in_effect = Parameters.parse(run.settings)
+    catalog.save("params:privacy", in_effect.privacy)
+    catalog.save("parameters", catalog.load("parameters") | dict(in_effect))

@@ -16,6 +16,7 @@ from causal_phantom.estimators.benchmark import EvaluationSettings
 from causal_phantom.generators.registry import GeneratorChoice
 from causal_phantom.outcomes.folds import NetworkSettings
 from causal_phantom.outcomes.scenario import Scenario, Suite
+from causal_phantom.privacy_budget.settings import PrivacySettings
 from causal_phantom.release.settings import ReleaseSettings
 from causal_phantom.sources.events.mappings import SourceMappings
 from causal_phantom.sources.settings import EventSettings, SimulatorSettings, Source, TableSettings
@@ -40,6 +41,7 @@ class Parameters(Settings):
     columns: ColumnSettings = ColumnSettings()
     deidentify: DeidentifySettings = DeidentifySettings()
     split: SplitSettings = SplitSettings()
+    privacy: PrivacySettings = PrivacySettings()
     generator: GeneratorChoice = GeneratorChoice()
     outcome: NetworkSettings = NetworkSettings()
     scenario: Scenario = Scenario()

@@ -14,6 +14,7 @@ from causal_phantom.core.seeds import secret_seed
 from causal_phantom.core.trees import Tree
 from causal_phantom.kedro_ext.changed_settings import settings_in_effect
 from causal_phantom.kedro_ext.parameters import Parameters
+from causal_phantom.kedro_ext.privacy_checks import ANSWERS
 from causal_phantom.kedro_ext.run_record import Run, earlier_runs, finished_runs, new_run_id
 from causal_phantom.pipeline_registry import register_pipelines
 from causal_phantom.release.manifest import checksum
@@ -93,11 +94,14 @@ def _new_run(runs: Path, request: Request, mark: str) -> Run:
 
 
 def _base_run(runs: Path, wanted: str | None, needed: set[str]) -> Run:
-    for run in [Run.load(runs, wanted)] if wanted else finished_runs(runs):
+    # Answers that have been paid for must not be lost to a mistake in a later stage.
+    usable = earlier_runs(runs) if needed == {ANSWERS} else finished_runs(runs)
+    for run in [Run.load(runs, wanted)] if wanted else usable:
         if needed <= set(run.versions):
             return run
     where = f"Run '{wanted}' lacks" if wanted else "No finished run has"
     earlier = "the stage audit too, or all of synthesize" if "candidate_release" in needed else "synthesize first"
+    earlier = "synthesize with --epsilon first" if ANSWERS in needed else earlier
     raise InputError(f"{where} what this pipeline needs ({', '.join(sorted(needed))}). Run {earlier}.")
 
 
@@ -113,6 +117,9 @@ def _build_on(base: Run, run: Run, request: Request, needed: set[str]) -> None:
     run.settings = settings_in_effect(run, base, request.pipeline, everything, request.on_command_line)
     if request.parameters.seed is None:
         run.seed = base.seed
+    # A comparison must be charged to the cohort's ledger, also if only the earlier command named it.
+    asked = request.parameters.privacy.model_dump(mode="json", exclude_defaults=True)
+    run.settings["privacy"] = base.settings.get("privacy", {}) | asked
     if "private_report" in run.versions and not request.parameters.run.out:
         run.folder = base.folder  # a leaderboard belongs beside the release that it is about
 

@@ -5,14 +5,12 @@ import io
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
 REAL, SYNTHETIC, NEUTRAL, LIMIT = "#2166ac", "#e08214", "#8a9099", "#b2182b"
 WIDTH = 9.5
-P = ParamSpec("P")
 _STYLE = {
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],

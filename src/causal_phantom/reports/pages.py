@@ -8,17 +8,15 @@ from typing import Any
 import pandas as pd
 
 from causal_phantom.audit.results import Audit
-from causal_phantom.core.study import Study
 from causal_phantom.generators.base import Guarantee
-from causal_phantom.outcomes.scenario import Scenario
 from causal_phantom.reports import audit_charts, truth_charts
 from causal_phantom.reports.judged_files import judged_files
-from causal_phantom.reports.outcome import Outcome
 from causal_phantom.reports.rendering import render
 from causal_phantom.reports.safe_harbor import Item, titles
+from causal_phantom.reports.truth import Truth
 
 
-def _audit_charts(audit: Audit) -> dict[str, str]:
+def audit_charts_of(audit: Audit) -> dict[str, str]:
     privacy, fidelity, charts = audit.privacy, audit.fidelity, {}
     if privacy.attacks:
         charts["attacks"] = audit_charts.attacks(privacy.attacks, audit.limits)
@@ -47,7 +45,7 @@ def audit_page(audit: Audit) -> str:
     return render(
         "report.html",
         audit=audit,
-        charts=_audit_charts(audit),
+        charts=audit_charts_of(audit),
         files=judged_files(audit.checksums),
         safe_harbor=[],
         identifiers=titles(),
@@ -60,41 +58,19 @@ def audit_page(audit: Audit) -> str:
 @dataclass(frozen=True)
 class Evidence:
     audit: Audit
-    study: Study
-    effects: pd.DataFrame
-    """With the crude difference beside each true effect."""
-    scenario: Scenario
-    scenarios: Mapping[str, int]
-    """The number of replicates released of each."""
-    generator: str
+    truth: Truth
     guarantee: Guarantee | None
-    outcome: Outcome
-    suite: list[str]
-    """The scenarios that the release can simulate by name."""
-    no_simulation: str
-    """Why it cannot simulate, if it cannot."""
-    rows: int
     attempts: int | None
     curves: Mapping[str, list[float]]
     safe_harbor: list[Item]
 
     @cached_property
     def _charts(self) -> dict[str, str]:
-        planted = self.study.planted if self.scenario == Scenario() else {}
-        return _audit_charts(self.audit) | {
-            "effects": truth_charts.effects(self.effects, planted, self.outcome.effect_label),
-            "outcome": self._outcome_chart(),
-        }
-
-    def _outcome_chart(self) -> str:
-        outcome, roles = self.outcome, self.study.roles
-        if outcome.horizon:
-            return truth_charts.risk_curves(outcome.risk_curves(), outcome.horizon, roles.outcome, str(roles.event))
-        return (truth_charts.risks if outcome.is_risk else truth_charts.histograms)(outcome.by_arm, roles.outcome)
+        return audit_charts_of(self.audit) | self.truth.charts
 
     def _render(self, template: str, **more: Any) -> str:
-        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return render(template, files=judged_files(self.audit.checksums), **fields, **more)
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__} | self.truth.for_templates()
+        return render(template, files=judged_files(self.audit.checksums), answers=None, **fields, **more)
 
     def private_report(self, influence: pd.DataFrame) -> str:
         """`influence` holds estimates from real rows, so no page that leaves is given it."""

@@ -39,7 +39,7 @@ def typed_column(
     if typed is None:
         typed = read_dates(values, name, codes)
     if typed is None:
-        typed = _labels(values, codes)
+        typed = _labels(values, codes) if notes.merge_spellings else values
         notes.merged[name] = _rows(codes, (typed != values).to_numpy())
     return pd.Series(typed.array.take(codes, allow_fill=True), cells.index)
 

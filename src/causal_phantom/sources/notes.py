@@ -7,6 +7,8 @@ _NAMED = 5
 
 @dataclass
 class Notes:
+    merge_spellings: bool = True
+    """Not under differential privacy, where one person must not decide which spelling is the commonest."""
     decimal_marks: set[str] = field(default_factory=set)
     """Those of the columns that can be read in one way only."""
     missing: dict[str, int] = field(default_factory=dict)

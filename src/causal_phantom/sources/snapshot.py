@@ -21,12 +21,12 @@ PATIENT_TABLE = "one row per patient"
 _SIMULATED = "SIMULATED.md"
 
 
-def user_table(settings: TableSettings) -> dict[str, pd.DataFrame]:
+def user_table(settings: TableSettings, merge_spellings: bool = True) -> dict[str, pd.DataFrame]:
     if settings.path is None or settings.roles is None:
         raise InputError("A table source needs the settings table.path and table.roles.")
     roles = settings.roles
     unread = [*filter(None, [roles.id]), *roles.identifiers]
-    notes = Notes()
+    notes = Notes(merge_spellings)
     table = read_table(settings.path, [*settings.text_columns, *unread], roles.drop, settings.sheet, notes=notes)
     named = [roles.treatment, *roles.outcome_columns(), roles.baseline, *roles.post_treatment, *roles.carried]
     for name, (high, low) in notes.split.items():

@@ -61,7 +61,7 @@ def covariate_flags(
             wanted = (records > 0) & (records >= fewest) if declared is None else names.isin(declared).to_numpy()
             flags = _flags(person[within], covariate, names[wanted].sort_values(), len(ids), fewest)
             tables.append(flags)
-            rare += np.count_nonzero(records) - np.count_nonzero(records[names.isin(flags.columns)])
+            rare += int(np.count_nonzero(records[~names.isin(flags.columns)]))
     flags = pd.concat(tables, axis=1)
     why = f"under {LEAST_SHARE:.1%} of people have" if declared is None else "privacy.domain does not name"
     logger.info("  Covariates: %s flags kept, and %s left out that %s.", f"{flags.shape[1]:,}", f"{rare:,}", why)

@@ -36,14 +36,28 @@ class DpGanSettings(EhrGanSettings):
     """By default a tenth of one over the number of rows, and at most 1e-5."""
 
 
+class FreshNoise(DPOptimizerFastGradientClipping):
+    """Opacus would draw the noise from torch, which follows the run's seed and keeps only 32 bits of any seed."""
+
+    def __init__(self, optimiser: torch.optim.Optimizer, noise: float, clip: float) -> None:
+        super().__init__(
+            optimiser, noise_multiplier=0, max_grad_norm=clip, expected_batch_size=None, loss_reduction="sum"
+        )
+        self._scale, self._rng = noise * clip, np.random.default_rng()
+
+    def add_noise(self) -> None:
+        super().add_noise()
+        for weights in self.params:
+            noise = torch.from_numpy(self._rng.standard_normal(weights.shape, np.float32)).to(weights.grad)
+            weights.grad = weights.grad + self._scale * noise
+
+
 class PrivateSteps:
     """Gradient steps in which each row's part is clipped, and their sum noised."""
 
     def __init__(self, network: nn.Module, optimiser: torch.optim.Optimizer, noise: float, clip: float) -> None:
         self.module = GradSampleModuleFastGradientClipping(network, loss_reduction="sum", max_grad_norm=clip)
-        self.optimiser = DPOptimizerFastGradientClipping(
-            optimiser, noise_multiplier=noise, max_grad_norm=clip, expected_batch_size=None, loss_reduction="sum"
-        )
+        self.optimiser = FreshNoise(optimiser, noise, clip)
 
     def __call__(self, losses: Tensor) -> None:
         self.optimiser.zero_grad()
@@ -86,7 +100,8 @@ class DpGan(AutoencodedGan[DpGanSettings]):
     def real(self, count: int) -> Rows:
         """Each row by its own coin, as the accountant assumes. No real row reaches a network by another way."""
         self._accountant.step(noise_multiplier=self._noise, sample_rate=self._rate)
-        return self.columns.one_hot.of_encoded(self.data[(torch.rand(len(self.data)) < self._rate).numpy()])
+        coins = np.random.default_rng().random(len(self.data))  # the guarantee needs them secret, whatever the seed
+        return self.columns.one_hot.of_encoded(self.data[coins < self._rate])
 
     def prepare(self) -> None:
         autoencoder, optimiser = self.autoencoder()

@@ -37,31 +37,42 @@ def build_cohort(
     opt_out: str | None,
     missing: dict[str, list[float]],
 ) -> tuple[pd.DataFrame, Study]:
-    patient_table = source_tables / f"{snapshot.PATIENT_TABLE}.parquet"
-    if patient_table.exists():
-        if settings.design == "new_user":
-            raise InputError("The design new_user needs event tables, but the source has one row for each patient.")
-        cohort, study = _from_table(pd.read_parquet(patient_table), table, opt_out, missing)
-    else:
-        mapping, login = mappings.named(events.mapping_name(source)), partial(logins, events.credentials)
-        cohort, study = _from_events(source_tables, events, mapping, login, settings, codes, opt_out)
+    if (people := patient_table(source_tables, settings)) is not None:
+        return log_cohort(*from_table(people, table, opt_out, missing, cohort_from_table))
+    mapping, login = mappings.named(events.mapping_name(source)), partial(logins, events.credentials)
+    return log_cohort(*from_events(source_tables, events, mapping, login, settings, codes, opt_out))
+
+
+def patient_table(source_tables: Path, settings: CohortSettings) -> pd.DataFrame | None:
+    """None for event tables."""
+    path = source_tables / f"{snapshot.PATIENT_TABLE}.parquet"
+    if path.exists() and settings.design == "new_user":
+        raise InputError("The design new_user needs event tables, but the source has one row for each patient.")
+    return pd.read_parquet(path) if path.exists() else None
+
+
+def log_cohort(cohort: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, Study]:
     logger.info("The source has %s people.", f"{study.attrition[0].remaining:,}")
     log_people_left_out(study.attrition)
     return cohort, study
 
 
-def _from_table(
-    people: pd.DataFrame, table: TableSettings, opt_out: str | None, missing: dict[str, list[float]]
+def from_table(
+    people: pd.DataFrame,
+    table: TableSettings,
+    opt_out: str | None,
+    missing: dict[str, list[float]],
+    build: Callable[..., tuple[pd.DataFrame, Study]],
 ) -> tuple[pd.DataFrame, Study]:
     if table.roles is None:
         raise InputError("A table source needs the setting table.roles.")
     opted_out, decisions = find_opt_outs(opt_out, lambda: people, table.roles.id)
-    cohort, study = cohort_from_table(people, table, opted_out, missing)
+    cohort, study = build(people, table, opted_out, missing)
     study.decisions = decisions
     return cohort, study
 
 
-def _from_events(
+def from_events(
     folder: Path,
     events: EventSettings,
     mapping: SourceMapping,
@@ -69,7 +80,9 @@ def _from_events(
     settings: CohortSettings,
     codes: Definitions,
     opt_out: str | None,
+    declared: list[str] | None = None,
 ) -> tuple[pd.DataFrame, Study]:
+    """`declared` are the columns that are named as public, under differential privacy."""
     from causal_phantom.cohort.from_events import cohort_from_events
     from causal_phantom.cohort.new_user.cohort import new_user_cohort
     from causal_phantom.sources.events.engines import open_engine
@@ -86,12 +99,13 @@ def _from_events(
     in_files = simulated or events.path is not None
     with open_engine(events, folder if in_files else None, login) as engine, working("Querying"):
         model = open_events(engine, settings.needed_of(mapping), events.time_zone)
+        model = model._replace(merge_spellings=declared is None)
         patients = model.patients.drop("born", "death_date").distinct()
         opted_out, decisions = find_opt_outs(opt_out, lambda: engine.frame(patients), PATIENT_ID)
         if protocol:
             cohort, study = cohort_from_events(model, protocol, opted_out)
         else:
-            cohort, study = new_user_cohort(model, settings, codes.not_diagnoses, opted_out)
+            cohort, study = new_user_cohort(model, settings, codes.not_diagnoses, opted_out, declared)
     study.decisions, study.roles = decisions, study.roles.dropping(settings.drop, cohort.columns)
     if simulated:
         study.origin, study.simulated = "Simulated insurance claims", True

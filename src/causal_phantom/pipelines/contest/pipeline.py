@@ -16,6 +16,7 @@ def create_pipeline() -> Pipeline:
                 "settings": "params:compare",
                 "audit": "params:audit",
                 "network": "params:outcome",
+                "privacy": "params:privacy",
                 "seed": "params:seed",
             },
             outputs=["comparison", "comparison_rows"],

@@ -16,7 +16,7 @@ from causal_phantom.generators.base import Generator
 from causal_phantom.outcomes.model import OutcomeModel
 from causal_phantom.release.candidate import effects_of, read_tables
 from causal_phantom.release.manifest import Manifest, describe_release, public_settings
-from causal_phantom.release.process import read_process, why_absent
+from causal_phantom.release.process import why_absent
 from causal_phantom.release.publishing import Publication, check_against_audit
 from causal_phantom.release.replicates import read_contents
 
@@ -40,34 +40,23 @@ def write_reports(
     attempt: int | None,
     study: Study,
     candidate: Path,
-    effects: pd.DataFrame,
     influence: pd.DataFrame,
     replicates: Path,
     generator: Generator[Any],
     model: OutcomeModel,
 ) -> dict[str, str]:
-    from causal_phantom.reports.outcome import Outcome
     from causal_phantom.reports.pages import Evidence
     from causal_phantom.reports.safe_harbor import checklist
+    from causal_phantom.reports.truth import Truth
 
-    main, contents = read_tables(candidate), read_contents(replicates)
-    outcome = Outcome(main, study, model, contents.main)
-    no_simulation = why_absent(candidate, replicates, contents.no_simulation)
+    truth = Truth.of(candidate, replicates, study, model, generator.name)
     evidence = Evidence(
         audit=audit,
-        study=study,
-        effects=effects.assign(crude=outcome.crude_differences().reindex(study.arms[1:]).to_numpy()),
-        scenario=contents.main,
-        scenarios={name: entry.replicates for name, entry in contents.scenarios.items()},
-        generator=generator.name,
+        truth=truth,
         guarantee=generator.state.guarantee,
-        outcome=outcome,
-        suite=[] if no_simulation else list(read_process(candidate).suite),
-        no_simulation=no_simulation,
-        rows=len(main.patients),
         attempts=attempt,
         curves=generator.losses | {"outcome network": model.curve},
-        safe_harbor=checklist(study, main.patients),
+        safe_harbor=checklist(study, truth.outcome.data.patients),
     )
     return {
         "private": evidence.private_report(influence),

@@ -38,7 +38,6 @@ def create_pipeline() -> Pipeline:
                 "attempt": "attempt",
                 "study": "study",
                 "candidate": "candidate_release",
-                "effects": "true_effects",
                 "influence": "covariate_influence",
                 "replicates": "replicates",
                 "generator": "generator",

@@ -26,13 +26,14 @@ def read_source(
     mappings: SourceMappings,
     cohort: CohortSettings,
     seed: int,
+    epsilon: float | None = None,
 ) -> FillFolder:
     if source == "simulator":
         logger.info("%s Simulating claims for %s people.", SIMULATED, f"{simulator.patients:,}")
         simulate = simulate_new_users if cohort.design == "new_user" else simulate_claims
         return partial(snapshot.write_tables, simulate(simulator.patients, seed), simulated=True)
     if source == "table":
-        return partial(snapshot.write_tables, [snapshot.user_table(table)])
+        return partial(snapshot.write_tables, [snapshot.user_table(table, merge_spellings=epsilon is None)])
     if events.path is None:
         if events.engine == "duckdb":
             raise InputError(f"The source '{source}' needs the setting events.path, or another events.engine.")

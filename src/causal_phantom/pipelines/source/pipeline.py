@@ -17,6 +17,7 @@ def create_pipeline() -> Pipeline:
                 "mappings": "params:mappings",
                 "cohort": "params:cohort",
                 "seed": "params:seed",
+                "epsilon": "params:privacy.epsilon",
             },
             outputs="source_tables",
             name="read_source",

@@ -48,6 +48,8 @@ class Events(NamedTuple):
     procedures: list[Stream]
     cohorts: ibis.Table | None
     """cohort_id, patient_id, start and perhaps end."""
+    merge_spellings: bool = True
+    """Whether a trait's spellings become the commonest of them."""
 
 
 def day_number(date: ibis.Value) -> ibis.Value:

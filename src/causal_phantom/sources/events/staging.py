@@ -104,7 +104,7 @@ def _with_tidy_lines(path: Path, folder: Path) -> Path:
     """A copy with one kind of line end. Blank lines stay, so that an error's line number holds for the original."""
     copy = folder / path.name
     zipped = path.suffix.lower() == ".gz"
-    read: Callable[..., IO[str]] = gzip.open if zipped else open  # type: ignore[assignment]
+    read: Callable[..., IO[str]] = gzip.open if zipped else open
     write = partial(read, compresslevel=1) if zipped else read
     # Latin-1 passes every byte through as it is.
     with reading(path), read(path, "rt", encoding="latin-1") as lines, write(copy, "wt", encoding="latin-1") as tidy:

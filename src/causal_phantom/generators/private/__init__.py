@@ -1,0 +1,1 @@
+"""The generator that learns from noisy answers alone."""

@@ -1,0 +1,40 @@
+"""The stage `advise`. Nothing that it makes leads to the release."""
+
+from kedro.pipeline import Node, Pipeline
+
+from causal_phantom.pipelines import outcomes
+from causal_phantom.pipelines.advise.nodes import advise, conform_rows
+
+
+def create_pipeline() -> Pipeline:
+    nodes = [
+        Node(
+            conform_rows,
+            # The manifest only makes these nodes wait until the release is out.
+            inputs={
+                "measured": "measured_rows",
+                "unmeasured": "unmeasured_rows",
+                "answers": "noisy_answers",
+                "manifest": "manifest",
+            },
+            outputs=["train", "holdout"],
+            name="conform_rows",
+        ),
+        Node(
+            advise,
+            inputs={
+                "candidate": "candidate_release",
+                "replicates": "replicates",
+                "train": "train",
+                "holdout": "holdout",
+                "generator": "generator",
+                "study": "study",
+                "settings": "params:audit",
+                "seed": "params:seed",
+            },
+            outputs=["advice", "private_report"],
+            name="advise",
+        ),
+    ]
+    hybrid = outcomes.create_pipeline().only_nodes_with_outputs("hybrid_patients")
+    return Pipeline(nodes, namespace="advise", prefix_datasets_with_namespace=False) + hybrid
