@@ -14,6 +14,7 @@ NAMES = [
     "gate",
     "informed",
     "releases",
+    "privacy",
     "audit_speed",
     "estimator_speed",
     "transfer",

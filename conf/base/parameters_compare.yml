@@ -2,7 +2,7 @@
 compare:
   preset: full # five runs, the best three kept; quick: two short runs, the best one kept
   # Names, or entries such as {name: dpgan, epsilon: 2, label: strict}.
-  generators: [adsgan, autoregressive, medgan, medbgan, wgan, emr_wgan, dpgan, independent, smote]
+  generators: [adsgan, autoregressive, medgan, medbgan, wgan, emr_wgan, dpgan, private, independent, smote]
   files: {} # name: path, or a list of paths, for tables from other tools
   label: null # a column with two values; by default the outcome, or whether it is above its median
   synthesis: [combined] # and, or instead, separate: one generator for each value of the label

@@ -29,9 +29,8 @@ def cohort_row_by_row(
     study = Study(roles=roles, origin=from_table.TABLE_ORIGIN, attrition=[Step("Rows in the source", 0, len(table))])
     if opted_out:
         table = study.leave_out(table, table[roles.id].isin(opted_out).to_numpy(), OPTED_OUT)
-    for key in filter(
-        None, [[find_column(name, table.columns) for name in settings.first_row_per], roles.id and [roles.id]]
-    ):
+    keys = [[find_column(name, table.columns) for name in settings.first_row_per], [roles.id] if roles.id else []]
+    for key in filter(None, keys):
         table = study.leave_out(table, table[key].isna().all(axis=1).to_numpy(), "Known whose row it is")
         table = study.leave_out(table, table.duplicated(key).to_numpy(), "The first row of each person")
 

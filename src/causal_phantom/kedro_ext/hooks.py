@@ -19,6 +19,7 @@ from causal_phantom.kedro_ext.earlier_files import restrict_earlier_files
 from causal_phantom.kedro_ext.early_checks import check_early
 from causal_phantom.kedro_ext.parameters import Parameters
 from causal_phantom.kedro_ext.planning import Request, plan_run
+from causal_phantom.kedro_ext.privacy_checks import ANSWERS
 from causal_phantom.kedro_ext.run_record import RUNS, Run
 from causal_phantom.release.publishing import refuse_existing
 from causal_phantom.sources.settings import Login
@@ -85,6 +86,11 @@ class RunHooks:
             self._run.status = "blocked"
             if (report := self._run.private / "report.html").exists():
                 cause = ReleaseBlockedError(f"{cause.message}\nSee {report}")
+        if isinstance(cause, InputError) and self._run.versions.get(ANSWERS) == self._run.id:
+            cause = InputError(
+                f"{cause.message}\nThe noisy answers are saved. To go on with other settings and spend nothing more, "
+                "use phantom rebuild, or the pipeline rebuild."
+            )
         with suppress(OSError):  # on a full disk the record is the last one that was whole, which is right
             self._finish()
         if isinstance(cause, PhantomError):

@@ -114,12 +114,13 @@ def _build_on(base: Run, run: Run, request: Request, needed: set[str]) -> None:
     if skipped := needed & stale:
         raise InputError(f"These stages would mix runs: run the one that makes {', '.join(sorted(skipped))} with them.")
     run.versions = {name: version for name, version in base.versions.items() if name not in stale}
-    run.settings = settings_in_effect(run, base, request.pipeline, everything, request.on_command_line)
-    if request.parameters.seed is None:
-        run.seed = base.seed
     # A comparison must be charged to the cohort's ledger, also if only the earlier command named it.
     asked = request.parameters.privacy.model_dump(mode="json", exclude_defaults=True)
-    run.settings["privacy"] = base.settings.get("privacy", {}) | asked
+    privacy = run.settings["privacy"] = run.settings["privacy"] | base.settings.get("privacy", {}) | asked
+    run.settings = settings_in_effect(run, base, request.pipeline, everything, request.on_command_line)
+    run.settings["privacy"] = privacy
+    if request.parameters.seed is None:
+        run.seed = base.seed
     if "private_report" in run.versions and not request.parameters.run.out:
         run.folder = base.folder  # a leaderboard belongs beside the release that it is about
 

@@ -1,5 +1,6 @@
 """Zero-concentrated differential privacy (zCDP). Each query costs some rho, costs add, and their sum gives epsilon."""
 
+import math
 from functools import cache
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -35,7 +36,9 @@ def gaussian(scale: float) -> Any:
 def epsilon_of(rho: float, delta: float) -> float:
     """By the conversion of Canonne, Kamath and Steinke (2020)."""
     if delta <= 0:
-        return float("inf")
+        return math.inf
+    if rho > 1000:  # OpenDP would overflow, and the plain bound of Bun and Steinke is as good here
+        return rho + 2 * math.sqrt(-rho * math.log(delta))
     return opendp().c.make_zCDP_to_approxDP(gaussian(1.0)).map((2 * rho) ** 0.5).epsilon(delta) if rho else 0.0
 
 

@@ -57,7 +57,10 @@ def _find_bounds(curator: Curator, name: str, cost: Charge) -> tuple[float, floa
     ends = _POWERS * (1 + 1e-9)
     edges = np.r_[-ends[::-1], ends]
     counts, noise = curator.counts([NumberCells(name=name, edges=edges.tolist(), decimals=0)], cost)
-    held = np.flatnonzero(counts[:-1] > (CLEAR + 1) * noise)  # there are many empty cells
+    counts, least = counts[:-1], (CLEAR + 1) * noise  # there are many empty cells
+    # A long tail is too thin to show in any one power, but shows in three together.
+    thin = np.convolve(np.where(counts > least, 0, counts), np.ones(3), "same")
+    held = np.flatnonzero((counts > least) | ((thin > 3**0.5 * least) & (counts > noise)))
     if not len(held):
         return None
     zero = len(_POWERS) - 1
@@ -85,8 +88,9 @@ def find_cells(curator: Curator, column: PublicColumn, whole: NumberCells, wante
     counts, edges = ordered_counts(counts[:-1], noise), np.array(rough.edges)
     if len(held := np.flatnonzero(counts)):
         # A bound that was found is a generous one.
-        first = max(held[0] - 1, 0) if column.domain.lower is None else 0
-        last = min(held[-1] + 1, len(counts) - 1) if column.domain.upper is None else len(counts) - 1
+        margin = 1 + (held[-1] - held[0]) // 2
+        first = max(held[0] - margin, 0) if column.domain.lower is None else 0
+        last = min(held[-1] + margin, len(counts) - 1) if column.domain.upper is None else len(counts) - 1
         counts, edges = counts[first : last + 1], edges[first : last + 2]
     whole = whole.model_copy(update={"edges": [edges[0], edges[-1]]})
     if has_few_values(whole):

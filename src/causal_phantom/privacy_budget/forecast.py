@@ -35,8 +35,8 @@ class Forecast(NamedTuple):
             return max(3 * noise(HISTOGRAMS, column.name), threshold * noise(DOMAINS, column.name))
 
         # These follow the radii in questions.py, for features that hardly go together.
-        correlation = 1.2 * features / 2**0.5 * noise(COVARIATES) / people
-        effect = 1.2 * (2.5 * features) ** 0.5 * (1 + (8 / features) ** 0.5) * noise(OUTCOME) / people
+        correlation = 1.7 * features / 2**0.5 * noise(COVARIATES) / people
+        effect = 1.3 * (2.5 * features) ** 0.5 * (1 + (8 / features) ** 0.5) * noise(OUTCOME) / people
         return cls(people, len(others), max(map(smallest, others), default=0), correlation, effect or None)
 
     @property

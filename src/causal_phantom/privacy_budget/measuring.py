@@ -13,12 +13,12 @@ from causal_phantom.privacy_budget.declaration import Declaration
 from causal_phantom.privacy_budget.domains import find_levels
 from causal_phantom.privacy_budget.histograms import measure_levels, measure_numbers
 from causal_phantom.privacy_budget.ledger import spending
-from causal_phantom.privacy_budget.relations import Question, Relation, variances
+from causal_phantom.privacy_budget.relations import Block, Question, Relation, variances
 from causal_phantom.privacy_budget.settings import SpendingSettings
 from causal_phantom.privacy_budget.study_levels import find_study_levels
 from causal_phantom.privacy_budget.variables import Variable
 
-_FIRST_LOOK = 0.1  # of the covariates' budget goes to finding which of them move together
+_FIRST_LOOK = 0.15  # of the covariates' budget goes to finding which of them move together
 
 
 def measure(rows: pd.DataFrame, declaration: Declaration, settings: SpendingSettings, use: str) -> NoisyAnswers:
@@ -80,15 +80,18 @@ def _measure_relations(
     def varies(name: str) -> bool:
         return bool(len(variances([(name, "features")], variables)))
 
-    names, arms = list(filter(varies, declaration.others)), declaration.treatment
+    arms, roles = declaration.treatment, declaration.roles
+    blocks: list[Block] = [
+        (name, "curved_features" if arms else "features") for name in declaration.others if varies(name)
+    ]
     covariates = treatment = outcome = None
-    if len(names) > 1:
-        first_look = ask(questions.among(names, variables), budget.of(COVARIATES, part=_FIRST_LOOK))
-        covariates = ask(questions.among(names, variables, first_look), budget.of(COVARIATES, part=1 - _FIRST_LOOK))
-    if names and arms and varies(arms):
-        treatment = ask(questions.about((arms, "features"), names, variables, covariates), budget.of(TREATMENT))
-    if declaration.roles and declaration.outcomes:
-        adjusted, answer = declaration.roles.covariates(names), declaration.roles.outcome
-        question = questions.about((answer, "outcome_features"), adjusted, variables, covariates, arms)
+    if len(blocks) > 1:
+        first_look = ask(questions.among(blocks, variables), budget.of(COVARIATES, part=_FIRST_LOOK))
+        covariates = ask(questions.among(blocks, variables, first_look), budget.of(COVARIATES, part=1 - _FIRST_LOOK))
+    if blocks and arms and varies(arms):
+        treatment = ask(questions.about((arms, "features"), blocks, variables, covariates), budget.of(TREATMENT))
+    if roles and declaration.outcomes:
+        adjusted = [block for block in blocks if roles.role_of(block[0]) == "covariate"]
+        question = questions.about((roles.outcome, "outcome_features"), adjusted, variables, covariates, arms)
         outcome = ask(question, budget.of(OUTCOME))
     return covariates, treatment, outcome

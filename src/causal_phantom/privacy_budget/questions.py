@@ -9,32 +9,31 @@ from causal_phantom.privacy_budget.relations import Block, Question, Relation, v
 from causal_phantom.privacy_budget.variables import Variable
 
 # The radius, as a multiple of a typical person's norm. The fit undoes the clipping, so it can be tight.
-_RADIUS = 1.2
+_RADIUS, _STUDY_RADIUS = 1.6, 1.3
 _ARMS_SHARE = 0.5  # of the covariates' weight goes to the arms, in the question about the outcome
 
 
-def among(names: list[str], variables: Mapping[str, Variable], first_look: Relation | None = None) -> Question:
-    blocks: list[Block] = [(name, "features") for name in names]
+def among(blocks: list[Block], variables: Mapping[str, Variable], first_look: Relation | None = None) -> Question:
     mixing, length = _evened(blocks, variables, first_look)
     return Question(left=blocks, mixing=mixing.tolist(), radius=_RADIUS * length)
 
 
 def about(
-    answer: Block, names: list[str], variables: Mapping[str, Variable], known: Relation | None, arms: str | None = None
+    answer: Block,
+    blocks: list[Block],
+    variables: Mapping[str, Variable],
+    known: Relation | None,
+    arms: str | None = None,
 ) -> Question:
-    """How the treatment, or the outcome, goes with the columns `names` and with the `arms`."""
-    features: list[Block] = [(name, "features") for name in names]
-    further: list[Block] = [(name, "curves") for name in names]
-    mixing, length = _evened(features, variables, known)
-    weights = np.ones(len(variances(further, variables)))
+    """How the treatment, or the outcome, goes with the covariates' `blocks` and with the `arms`."""
+    mixing, length = _evened(blocks, variables, known)
     if arms:
-        further.append((arms, "features"))
-        of_arms = variances(further[-1:], variables)
-        weights = np.r_[weights, np.full(len(of_arms), max(_ARMS_SHARE * length / of_arms.sum(), 1) ** 0.5)]
-    length += weights**2 @ variances(further, variables)
-    radius = _RADIUS * np.sqrt(length * variances([answer], variables).sum())
-    mixing = block_diag(mixing, np.diag(weights))
-    return Question(left=[*features, *further], right=[answer], mixing=mixing.tolist(), radius=radius)
+        blocks = [*blocks, (arms, "features")]
+        of_arms = variances(blocks[-1:], variables)
+        weight = max(_ARMS_SHARE * length / of_arms.sum(), 1) ** 0.5
+        mixing, length = block_diag(mixing, weight * np.eye(len(of_arms))), length + weight**2 * of_arms.sum()
+    radius = _STUDY_RADIUS * np.sqrt(length * variances([answer], variables).sum())
+    return Question(left=blocks, right=[answer], mixing=mixing.tolist(), radius=radius)
 
 
 def _evened(blocks: list[Block], variables: Mapping[str, Variable], known: Relation | None) -> tuple[np.ndarray, float]:

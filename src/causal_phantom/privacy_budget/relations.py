@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from causal_phantom.privacy_budget.variables import Variable
 
-FeatureSet = Literal["features", "curves", "outcome_features"]
+FeatureSet = Literal["features", "curved_features", "outcome_features"]
 Block = tuple[str, FeatureSet]
 """A variable, and which of its features."""
 

@@ -40,11 +40,11 @@ class Variable(BaseModel):
         return self._scaled(np.c_[self._shapes[:, :1], is_gap])
 
     @cached_property
-    def curves(self) -> np.ndarray:
-        """What a number's rank leaves out: its tails, and a bend. Only treatment and outcome are related to these."""
+    def curved_features(self) -> np.ndarray:
+        """With what a number's rank leaves out: its tails, and a bend. Confounding can hide in either."""
         if isinstance(self.parts[0], LevelCells):
-            return np.zeros((len(self.shares), 0))
-        return _MINOR * self._scaled(self._shapes[:, 1:])
+            return self.features
+        return np.c_[self.features, _MINOR * self._scaled(self._shapes[:, 1:])]
 
     @cached_property
     def outcome_features(self) -> np.ndarray:

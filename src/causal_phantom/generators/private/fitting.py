@@ -18,9 +18,10 @@ from causal_phantom.privacy_budget.variables import Variable
 _PEOPLE = 15_000
 _STUDY_PEOPLE = 100_000  # chance in the made-up people would show in the learned effects
 _MOST_VALUES = 20_000_000
-_PASSES, _STUDY_PASSES = 3, 5
-_TYPICAL_WEIGHT = 0.06
+_PASSES, _STUDY_PASSES = 4, 4
+_TYPICAL_WEIGHT = 0.045
 _TYPICAL_STUDY_WEIGHT = 0.15
+_LEAST_NOISE = 0.004  # the made-up people differ from real ones by this much, however exact the answers are
 
 
 def fit_chain(answers: NoisyAnswers, rng: np.random.Generator) -> list[Link]:
@@ -42,17 +43,17 @@ def fit_chain(answers: NoisyAnswers, rng: np.random.Generator) -> list[Link]:
 def _fit_covariates(relation: Relation, variables: Mapping[str, Variable], rng: np.random.Generator) -> dict[str, Link]:
     blocks, links = relation.question.left, dict[str, Link]()
     products = relation.question.unmixed(np.array(relation.products))
-    penalties = np.full(len(products), (relation.noise / _TYPICAL_WEIGHT) ** 2)
+    penalties = np.full(len(products), (max(relation.noise, _LEAST_NOISE) / _TYPICAL_WEIGHT) ** 2)
     cells: dict[str, np.ndarray] = {}
     for _ in range(_PASSES):
         products = _without_clipping(relation, variables, cells) if cells else products
         people, known = np.zeros((_PEOPLE, len(products)), order="F"), 0
         for position, block in enumerate(blocks):
-            name, features = block[0], variables[block[0]].features
+            name, features = block[0], getattr(variables[block[0]], block[1])
             own, earlier = slice(known, known + features.shape[1]), people[:, :known]
             link = links.get(name) or unlinked(name, variables[name])
             if position:
-                link = link.model_copy(update={"earlier": blocks[:position]})
+                link = link.model_copy(update={"own": block, "earlier": blocks[:position]})
                 link = _refitted(link, variables[name], earlier, products[:known, own], penalties[:known])
             links[name], cells[name] = link, link.draw(variables[name], earlier, rng)
             people[:, own], known = features[cells[name]], own.stop
@@ -75,7 +76,7 @@ def _fit_study_link(
     is_arm = np.concatenate(
         [np.full(len(variances([block], variables)), block[0] == treatment) for block in question.left]
     )
-    penalties = np.where(is_arm, 0.01, 1) * (relation.noise / _TYPICAL_STUDY_WEIGHT) ** 2
+    penalties = np.where(is_arm, 0.01, 1) * (max(relation.noise, _LEAST_NOISE) / _TYPICAL_STUDY_WEIGHT) ** 2
     link = unlinked(own[0], variable).model_copy(update={"own": own, "earlier": question.left})
     products = question.unmixed(np.array(relation.products))
     for done in range(_STUDY_PASSES):

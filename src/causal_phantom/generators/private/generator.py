@@ -1,5 +1,6 @@
 """The generator `private`. It touches real rows only to hand them to the curator."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,6 @@ from causal_phantom.generators.base import (
     Generator,
     GeneratorSettings,
     Guarantee,
-    SavedGenerator,
 )
 from causal_phantom.generators.private.model import NoisyModel
 from causal_phantom.generators.rules import InferredRules
@@ -86,11 +86,9 @@ class Private(Generator[PrivateSettings]):
     def _drawn_rows(self, size: int, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
         return self._model.draw(size, rng), np.ones(size, bool)
 
-    @classmethod
-    def from_saved(cls, header: SavedGenerator, arrays: dict[str, np.ndarray]) -> Self:
-        generator = super().from_saved(header, arrays)
-        generator._model = NoisyModel.model_validate(header.state.architecture)
-        return generator
+    @cached_property
+    def _model(self) -> NoisyModel:
+        return NoisyModel.model_validate(self.state.architecture)
 
     def _has_no_encoding(self, *_: Any, **__: Any) -> Any:
         raise TypeError("The generator private has no encoded rows and no arrays.")

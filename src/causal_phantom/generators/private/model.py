@@ -39,6 +39,4 @@ class NoisyModel(BaseModel):
 def as_declared(values: np.ndarray, column: PublicColumn) -> pd.Series:
     if column.type == "boolean":
         return pd.Series(values).map({"True": True, "False": False}).astype("boolean")
-    return (pd.Series(values, dtype=object) if column.type == "text" else pd.Series(values.astype(float))).astype(
-        column.dtype
-    )
+    return pd.Series(values if column.type == "text" else values.astype(float)).astype(column.dtype)

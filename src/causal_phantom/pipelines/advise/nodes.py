@@ -32,11 +32,11 @@ def conform_rows(
     for part in (part for variable in answers.variables.values() for part in variable.parts):
         column = declaration.columns[part.name]
         values = part.labels(part.of(rows)) if isinstance(part, LevelCells) else as_numbers(rows[part.name])
-        columns[part.name] = as_declared(
-            values.round() if column.dtype == "Int64" and not column.nominal else values, column
-        )
+        is_whole = column.dtype == "Int64" and not column.nominal
+        columns[part.name] = as_declared(values.round() if is_whole else values, column)
     complete = [name for name, column in declaration.columns.items() if column.complete]
     rows = with_coded_outcome(pd.DataFrame(columns)[list(declaration.columns)].dropna(subset=complete), declaration)
+    rows = rows.sample(frac=1, random_state=0)  # the audit takes first rows for a random sample
     is_measured = np.asarray(rows.index < len(measured))
     return rows[is_measured].reset_index(drop=True), rows[~is_measured].reset_index(drop=True)
 

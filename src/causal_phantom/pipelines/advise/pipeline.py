@@ -37,4 +37,4 @@ def create_pipeline() -> Pipeline:
         ),
     ]
     hybrid = outcomes.create_pipeline().only_nodes_with_outputs("hybrid_patients")
-    return Pipeline(nodes, namespace="advise", prefix_datasets_with_namespace=False) + hybrid
+    return Pipeline([*nodes, hybrid], namespace="advise", prefix_datasets_with_namespace=False)

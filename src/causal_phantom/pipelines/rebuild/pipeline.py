@@ -45,4 +45,4 @@ def create_pipeline() -> Pipeline:
         "assignment_model", "synthetic_patients", "replicates"
     )
     borrowed += audit.create_pipeline().only_nodes_with_outputs("candidate_release")
-    return Pipeline(nodes, namespace="rebuild", prefix_datasets_with_namespace=False) + borrowed
+    return Pipeline([*nodes, borrowed], namespace="rebuild", prefix_datasets_with_namespace=False)
