@@ -4,7 +4,7 @@ export DO_NOT_TRACK := 1
 # uv installs no bytecode, so Python must be free to keep its own.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run evaluate viz test lint bench lock
+.PHONY: run evaluate viz test test-all lint bench lock
 
 run: .venv/installed
 	$(BIN)/kedro run --pipelines=synthesize
@@ -18,6 +18,9 @@ viz: .venv/installed
 	$(BIN)/kedro viz run --no-browser
 
 test: .venv/installed
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -m 'not thorough'
+
+test-all: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/installed

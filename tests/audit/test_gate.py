@@ -41,7 +41,7 @@ def test_fresh_people_pass_until_one_row_in_twenty_is_a_near_copy(people, shares
     assert verdict(train, holdout, with_near_copies(fresh, train, np.random.default_rng(0))) == "fail"
 
 
-@pytest.mark.parametrize("name", ["adsgan", "autoregressive"])
+@pytest.mark.parametrize("name", ["adsgan", pytest.param("autoregressive", marks=pytest.mark.thorough)])
 def test_our_generators_pass_on_real_people(real_data, name):
     train, holdout = data.nhanes_split()
     assert verdict(train, holdout, make_generator(name, 0).fit(train).sample(len(train))) == "pass"

@@ -107,6 +107,7 @@ def build_on(request, tmp_path_factory):
     return build_on
 
 
-@pytest.fixture(scope="session", params=["duckdb", "postgres", "spark"])
+@pytest.fixture(scope="session", params=["duckdb", "postgres", pytest.param("spark", marks=pytest.mark.thorough)])
 def engine(request):
+    """Spark takes seconds for each query. The tests that compare whole cohorts name it, so there it always runs."""
     return request.param

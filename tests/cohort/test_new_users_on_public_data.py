@@ -76,6 +76,7 @@ def check_the_same_people(ways, engine, gibleed, warehouse, build_on, folder):
     assert not cohort.filter(regex="celecoxib|diclofenac|hemorrhage").columns.size
 
 
+@pytest.mark.parametrize("engine", ["duckdb", "postgres", "spark"])
 def test_atlas_a_cohort_table_and_code_sets_give_the_same_people(engine, gibleed, warehouse, build_on, tmp_path):
     check_the_same_people(("atlas", "cohort_id", "omop"), engine, gibleed, warehouse, build_on, tmp_path)
 

@@ -152,6 +152,7 @@ def test_diabetes_from_synthea_by_configuration_alone():
     assert "metformin" in {*cohort["drug"], *cohort["prior_drug"]}
 
 
+@pytest.mark.thorough
 def test_synthea_uk_goes_through_to_a_release_on_the_evidence_of_shadow_models(tmp_path):
     settings = {"seed": 0, "source": "synthea", "events": {"path": str(EVENTS / "synthea_uk_1000")}}
     run_pipeline("synthesize", tmp_path, with_overrides(settings | {"cohort": NO_HISTORY}, QUICK))

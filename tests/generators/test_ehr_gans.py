@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 import torch
 from opacus.accountants import RDPAccountant
-from opacus.optimizers import DPOptimizerFastGradientClipping
 from support import toy_patients
 from torch import nn
 
 from causal_phantom import load_generator, make_generator
 from causal_phantom.generators.gans import critics
-from causal_phantom.generators.gans.dpgan import PrivateCritic, PrivateSteps
+from causal_phantom.generators.gans.dpgan import FreshNoise, PrivateCritic, PrivateSteps
 
 pytestmark = pytest.mark.filterwarnings("ignore:Full backward hook")
 PEOPLE = toy_patients(1500).drop(columns="person")
@@ -95,9 +94,9 @@ def test_each_row_is_clipped_alone_and_the_sum_is_noised():
 
 
 def test_epsilon_counts_every_noisy_step_and_is_saved(tmp_path, monkeypatch):
-    noises, add_noise = [], DPOptimizerFastGradientClipping.add_noise
+    noises, add_noise = [], FreshNoise.add_noise
     monkeypatch.setattr(
-        DPOptimizerFastGradientClipping, "add_noise", lambda its: (noises.append(its.noise_multiplier), add_noise(its))
+        FreshNoise, "add_noise", lambda its: (noises.append(its.scale / its.max_grad_norm), add_noise(its))
     )
     make_generator("dpgan", 0, steps=40, epsilon=2).fit(PEOPLE).save(tmp_path / "model")
     guarantee, accountant = load_generator(tmp_path / "model").state.guarantee, RDPAccountant()

@@ -1,3 +1,4 @@
+import pytest
 from support import effects
 
 
@@ -7,6 +8,7 @@ def test_effects_planted_in_real_prescribing_are_found(real_data):
     assert found["rmse"] <= 0.9
 
 
+@pytest.mark.thorough
 def test_the_simulators_effects_are_found_from_its_events():
     found = effects.planted_in_simulator(seed=0)
     assert abs(found["bias"]) <= 0.5

@@ -53,6 +53,7 @@ def test_a_full_disk_is_explained_and_the_run_resumes_to_the_same_tables(table, 
     assert checksums(tmp_path) == checksums(first)
 
 
+@pytest.mark.thorough
 def test_a_run_killed_at_every_node_in_turn_ends_with_the_same_tables(table, first, tmp_path):
     arguments = ["synthesize", table, *ROLES, "--out", tmp_path, "--seed", "1", *as_options(*QUICK)]
     killer = [sys.executable, Path(__file__).with_name("killer.py"), tmp_path]
@@ -176,6 +177,7 @@ def test_criteria_opt_outs_and_a_yes_or_no_outcome_from_end_to_end(tmp_path):
     assert pd.read_parquet(tmp_path / "private/cohort.parquet")["person"].astype(int).min() >= 1050
 
 
+@pytest.mark.thorough
 def test_framingham_with_default_settings(real_data, tmp_path):
     roles = "--id RANDID --treatment BPMEDS_2 --control 0 --baseline SYSBP --outcome SYSBP_2".split()
     assert (

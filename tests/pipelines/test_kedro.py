@@ -119,6 +119,7 @@ def test_event_tables_are_deidentified_and_stay_private(project):
     assert patients["age"].between(18, 90).all()
 
 
+@pytest.mark.thorough
 def test_nhanes_as_a_table_with_the_papers_criteria(project, real_data):
     example = (ROOT / "docs/your-data.md").read_text().split("```yaml")[1].split("```")[0]
     settings = yaml.safe_load(example) | {key: LOCAL[key] for key in ("seed", "generator", "outcome", "audit")}

@@ -133,6 +133,7 @@ def test_the_forecast_is_near_the_noise_and_warns_of_a_hopeless_table():
         ({"domain": {"agee": {"lower": 0}}}, TOY, "Did you mean 'age'"),
         ({"domain": {"age": {"lower": 9, "upper": 0}}}, TOY, "lower is above upper"),
         ({"domain": {"sex": {"lower": 0}}}, TOY, "needs levels"),
+        ({"domain": {"sex": {"levels": [True, False]}}}, TOY, "in quotes"),
         ({"lifetime_epsilon": 5}, TOY, "needs a ledger"),
         ({}, TOY.assign(day=pd.Timestamp("2020-01-01")), "'day' holds dates"),
         ({}, pd.DataFrame(np.zeros((5, 201))), "at most 200"),

@@ -12,7 +12,13 @@ CLAIMS = {
 }
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+NOTEBOOKS = [
+    pytest.param(path, id=path.stem, marks=[pytest.mark.thorough] * (path.stem == "nhefs"))
+    for path in sorted(ROOT.glob("notebooks/*.ipynb"))
+]
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS)
 def test_a_notebook(path, toy_run, monkeypatch, tmp_path):
     monkeypatch.setenv("PHANTOM_RELEASE", str(toy_run))
     monkeypatch.setenv("TMPDIR", str(tmp_path))

@@ -95,6 +95,11 @@ def _column(values: pd.Series, domain: ColumnDomain, nominal: bool, complete: bo
     kind: ValueType | None
     if domain.levels:
         kind, nominal = type_of(pd.Series(domain.levels, dtype=object), labels=True), True
+        if (kind == "boolean") != (type_of(values) == "boolean"):
+            raise InputError(
+                f"Only one of the column '{values.name}' and its declared levels holds true and false. In YAML, put "
+                "levels such as 'yes' and 'no' in quotes."
+            )
     elif domain != ColumnDomain():
         if nominal or type_of(values) != "number":
             raise InputError(

@@ -46,7 +46,10 @@ def measure_numbers(
     counts, noise = curator.counts([cells, endings], cost)
     crossed = np.zeros((cells.size, endings.size))
     for ending, of_ending in enumerate(counts.reshape(crossed.shape).T[:-1]):
-        crossed[:-1, ending] = ordered_counts(of_ending[:-1], noise) if cells.edges else 0
+        times = of_ending[:-1]
+        # An ending that nobody has, such as a declared competing event, must not be made of noise.
+        if cells.edges and max(times.max(), times.sum() / len(times) ** 0.5) > CLEAR * noise:
+            crossed[:-1, ending] = ordered_counts(times, noise)
     return _variable([cells, endings], crossed.ravel())
 
 

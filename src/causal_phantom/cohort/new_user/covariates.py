@@ -37,7 +37,8 @@ def covariate_flags(
         for concept, (name, definition) in enumerate(entries.definitions.items())
         if name.partition(".")[0] in _NO_COVARIATES
     }
-    fewest, tables, rare = LEAST_SHARE * len(ids) if declared is None else 0, [pd.DataFrame(index=range(len(ids)))], 0
+    fewest = LEAST_SHARE * len(ids) if declared is None else 0
+    tables, rare = [pd.DataFrame(index=range(len(ids)))], 0
     for domain, kind in KINDS.items():
         if kind not in entries.matched:
             continue

@@ -43,13 +43,13 @@ class FreshNoise(DPOptimizerFastGradientClipping):
         super().__init__(
             optimiser, noise_multiplier=0, max_grad_norm=clip, expected_batch_size=None, loss_reduction="sum"
         )
-        self._scale, self._rng = noise * clip, np.random.default_rng()
+        self.scale, self._rng = noise * clip, np.random.default_rng()
 
     def add_noise(self) -> None:
         super().add_noise()
         for weights in self.params:
             noise = torch.from_numpy(self._rng.standard_normal(weights.shape, np.float32)).to(weights.grad)
-            weights.grad = weights.grad + self._scale * noise
+            weights.grad = weights.grad + self.scale * noise
 
 
 class PrivateSteps:

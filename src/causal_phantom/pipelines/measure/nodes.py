@@ -69,16 +69,17 @@ def declare(
 ) -> tuple[pd.DataFrame, pd.DataFrame, Declaration, pd.DataFrame]:
     """The rows that will be measured, those that are kept for the gate, what is public, and the exact attrition."""
     assert privacy.epsilon is not None
-    study, steps, fixed = study.model_copy(deep=True), len(study.attrition), dict[str, ColumnDomain]()
+    study, steps, top_arms = study.model_copy(deep=True), len(study.attrition), table.top_arms
+    fixed: dict[str, ColumnDomain] = {}
     if source != "table":
+        top_arms = None if design.design == "new_user" else design.top_drugs
         cohort, fixed = event_studies.with_public_columns(cohort, study, design, codes)
         deidentify = deidentify.model_copy(update={"age_column": "age"})
     elif table.treatment_cuts:
         fixed = {study.roles.treatment: ColumnDomain(levels=list(band_names(table.treatment_cuts)))}
     domain = event_studies.merged_domains(fixed, privacy.domain)
     rows, declaration = declare_study(cohort, study, domain, columns, deidentify, table.text_columns)
-    declaration.censored = table.censored
-    declaration.top_arms = table.top_arms if source == "table" else None if design.arms else design.top_drugs
+    declaration.censored, declaration.top_arms = table.censored, top_arms
     log_people_left_out(study.attrition[steps:])
     log_declaration(declaration)
     if source == "table":
