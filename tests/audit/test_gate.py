@@ -18,7 +18,7 @@ def verdict(*tables):
     return run_gate(*tables, AuditSettings(), 0)[0]
 
 
-@pytest.fixture(scope="module", params=["simulated", "NHANES"])
+@pytest.fixture(scope="module", params=["simulated", pytest.param("NHANES", marks=pytest.mark.thorough)])
 def people(request):
     """The simulated ones need no files, so that every clone can run the tests that guard the gate."""
     if request.param == "simulated":

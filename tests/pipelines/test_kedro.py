@@ -17,7 +17,7 @@ from causal_phantom.pipeline_registry import register_pipelines
 LOCAL = {
     "seed": 1,
     "simulator": {"patients": 7000},
-    "generator": {"steps": 100},
+    "generator": {"steps": 100, "sparsity": 2, "blur": 10},
     "outcome": {"steps": 100},
     "audit": {"limits": {"significance": 0.00001}},
     "evaluation": {"estimators": ["regression"], "sweep": [], "replicates": 2, "jobs": 1},

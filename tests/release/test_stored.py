@@ -146,7 +146,7 @@ def test_no_tuning_constant_reaches_a_stored_model_of_either_format(unpack, tmp_
                 pd.testing.assert_frame_equal(load_generator(path, trusted=True).sample(300, seed=0), expected)
 
 
-@pytest.mark.parametrize("name", ["adsgan", "autoregressive", "emr_wgan"])
+@pytest.mark.parametrize("name", [pytest.param("adsgan", marks=pytest.mark.thorough), "autoregressive", "emr_wgan"])
 def test_a_model_fitted_under_other_constants_keeps_them(recipe, tmp_path, name):
     table, settings = recipe.varied_table(600), {"steps": 20} | ({} if name == "emr_wgan" else {"sparsity": 1})
     with pytest.MonkeyPatch.context() as monkeypatch:

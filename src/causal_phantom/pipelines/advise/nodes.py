@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 def conform_rows(
-    measured: pd.DataFrame, unmeasured: pd.DataFrame, answers: NoisyAnswers, manifest: Manifest
+    measured: pd.DataFrame, unmeasured: pd.DataFrame, answers: NoisyAnswers
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The real rows with the release's types and levels."""
     declaration, columns = answers.declaration, {}
@@ -48,6 +48,7 @@ def advise(
     holdout: pd.DataFrame,
     generator: Generator[Any],
     study: Study,
+    manifest: Manifest,
     settings: AuditSettings,
     seed: int,
 ) -> tuple[str, str]:

@@ -10,13 +10,7 @@ def create_pipeline() -> Pipeline:
     nodes = [
         Node(
             conform_rows,
-            # The manifest only makes these nodes wait until the release is out.
-            inputs={
-                "measured": "measured_rows",
-                "unmeasured": "unmeasured_rows",
-                "answers": "noisy_answers",
-                "manifest": "manifest",
-            },
+            inputs={"measured": "measured_rows", "unmeasured": "unmeasured_rows", "answers": "noisy_answers"},
             outputs=["train", "holdout"],
             name="conform_rows",
         ),
@@ -29,6 +23,7 @@ def create_pipeline() -> Pipeline:
                 "holdout": "holdout",
                 "generator": "generator",
                 "study": "study",
+                "manifest": "manifest",  # only so that the audit waits until the release is out
                 "settings": "params:audit",
                 "seed": "params:seed",
             },
