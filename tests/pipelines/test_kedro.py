@@ -78,7 +78,7 @@ def test_every_dataset_has_the_runs_one_version(project):
 
 
 def test_overriding_one_key_keeps_its_siblings(project):
-    assert project.runs[0]["settings"]["generator"] == {"name": "adsgan", "rules": [], "steps": 100}
+    assert project.runs[0]["settings"]["generator"] == {"name": "adsgan", "rules": [], **LOCAL["generator"]}
 
 
 def test_a_downstream_pipeline_builds_on_one_run_and_never_mixes(project):

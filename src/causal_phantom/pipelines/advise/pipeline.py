@@ -7,12 +7,14 @@ from causal_phantom.pipelines.advise.nodes import advise, conform_rows
 
 
 def create_pipeline() -> Pipeline:
+    """In three namespaces, since one box that both reads reports and makes training rows has no layer in kedro-viz."""
     nodes = [
         Node(
             conform_rows,
             inputs={"measured": "measured_rows", "unmeasured": "unmeasured_rows", "answers": "noisy_answers"},
             outputs=["train", "holdout"],
             name="conform_rows",
+            namespace="conform",
         ),
         Node(
             advise,
@@ -29,7 +31,7 @@ def create_pipeline() -> Pipeline:
             },
             outputs=["advice", "private_report"],
             name="advise",
+            namespace="advise",
         ),
     ]
-    hybrid = outcomes.create_pipeline().only_nodes_with_outputs("hybrid_patients")
-    return Pipeline([*nodes, hybrid], namespace="advise", prefix_datasets_with_namespace=False)
+    return Pipeline(nodes) + outcomes.create_pipeline().only_nodes_with_outputs("hybrid_patients")
